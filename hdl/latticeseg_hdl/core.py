@@ -7,16 +7,17 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from latticeseg_hdl import timing
-from latticeseg_hdl.control import Control, FixedSettings
+from latticeseg_hdl.control.control import Control, FixedSettings
+from latticeseg_hdl.control.registers import SIZE_BITS
+from latticeseg_hdl.datapaths.engine import Engine, LabelEngine, StreamEngine
+from latticeseg_hdl.datapaths.frame import FrameEngine
 from latticeseg_hdl.design import Design
-from latticeseg_hdl.engine import Engine, LabelEngine, StreamEngine
-from latticeseg_hdl.frame_engine import FrameEngine
-from latticeseg_hdl.framer import Framer
-from latticeseg_hdl.hopfield import Regularizer, regularizer_rows
-from latticeseg_hdl.output import Output
-from latticeseg_hdl.pipeline import Pipeline
-from latticeseg_hdl.ports import AXI_LITE, input_format, output_format
-from latticeseg_hdl.registers import SIZE_BITS
+from latticeseg_hdl.lattice.hopfield import Regularizer, regularizer_rows
+from latticeseg_hdl.lib.axi_lite import AXI_LITE
+from latticeseg_hdl.lib.pipeline import Pipeline
+from latticeseg_hdl.ports import input_format, output_format
+from latticeseg_hdl.video.framer import Framer
+from latticeseg_hdl.video.output import Output
 
 
 class Core(wiring.Component):

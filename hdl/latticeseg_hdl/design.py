@@ -3,10 +3,10 @@
 import dataclasses
 from typing import Self
 
-from latticeseg.errors import LatticesegError
+from latticeseg._support.errors import LatticesegError
+from latticeseg._support.options import AUTO
 from latticeseg.fixed.formats import Formats
-from latticeseg.model import ClassModel
-from latticeseg.options import AUTO
+from latticeseg.lattice.model import ClassModel
 from latticeseg.params import Params
 from latticeseg.shapes import shape_iterations
 

@@ -2,12 +2,9 @@
 
 import dataclasses
 
-from amaranth.lib import data, stream, wiring
-from amaranth.lib.wiring import In, Out
+from amaranth.lib import data, stream
 
 from latticeseg.params import Params
-
-ADDRESS_BITS = 12
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,27 +40,3 @@ def input_format(params: Params) -> BeatFormat:
 
 def output_format(params: Params) -> BeatFormat:
     return BeatFormat(params.lanes, 8, _GBR if params.palette else _GREY)
-
-
-AXI_LITE = wiring.Signature(
-    {
-        "awaddr": Out(ADDRESS_BITS),
-        "awvalid": Out(1),
-        "awready": In(1),
-        "wdata": Out(32),
-        "wstrb": Out(4),
-        "wvalid": Out(1),
-        "wready": In(1),
-        "bresp": In(2),
-        "bvalid": In(1),
-        "bready": Out(1),
-        "araddr": Out(ADDRESS_BITS),
-        "arvalid": Out(1),
-        "arready": In(1),
-        "rdata": In(32),
-        "rresp": In(2),
-        "rvalid": In(1),
-        "rready": Out(1),
-    }
-)
-"""AXI4-Lite, as the manager sees it."""

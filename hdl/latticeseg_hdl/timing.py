@@ -6,15 +6,15 @@
 from latticeseg.fixed.formats import Formats
 from latticeseg.params import Params
 from latticeseg_hdl.design import reestimates
-from latticeseg_hdl.estimation import estimate_cycles
-from latticeseg_hdl.frame_store import FrameStore
-from latticeseg_hdl.framer import Framer
-from latticeseg_hdl.hopfield import regularizer_delay, regularizer_rows
-from latticeseg_hdl.output import Output
-from latticeseg_hdl.stage import label_delay, stage_delay
-from latticeseg_hdl.start import lattice_rows, state_delay
-from latticeseg_hdl.statistics import settle_cycles
-from latticeseg_hdl.terms import refresh_cycles
+from latticeseg_hdl.lattice.estimation import estimate_cycles
+from latticeseg_hdl.lattice.hopfield import regularizer_delay, regularizer_rows
+from latticeseg_hdl.lattice.stage import label_delay, stage_delay
+from latticeseg_hdl.lattice.start import lattice_rows, state_delay
+from latticeseg_hdl.lattice.statistics import settle_cycles
+from latticeseg_hdl.lattice.terms import refresh_cycles
+from latticeseg_hdl.lib.frame_store import FrameStore
+from latticeseg_hdl.video.framer import Framer
+from latticeseg_hdl.video.output import Output
 
 
 def line_beats(params: Params, width: int) -> int:

@@ -1,9 +1,9 @@
 """Neural-lattice image segmentation."""
 
-from latticeseg.errors import LatticesegError
-from latticeseg.model import ClassModel
+from latticeseg._support.errors import LatticesegError
+from latticeseg.lattice.model import ClassModel
+from latticeseg.methods.result import Result
 from latticeseg.params import Params
-from latticeseg.result import Result
 from latticeseg.segmentation import segment
 from latticeseg.shapes import regularize
 

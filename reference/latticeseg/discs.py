@@ -4,8 +4,8 @@ import dataclasses
 
 import numpy as np
 
-from latticeseg.errors import LatticesegError
-from latticeseg.model import ClassModel
+from latticeseg._support.errors import LatticesegError
+from latticeseg.lattice.model import ClassModel
 from latticeseg.params import MAX_CLASSES
 
 DISCS = 25

@@ -11,12 +11,12 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from latticeseg import decoders, video
-from latticeseg.channels import is_grey
-from latticeseg.decoders import Page
-from latticeseg.errors import LatticesegError
-from latticeseg.files import PathLike, write_bytes
+from latticeseg._support.errors import LatticesegError
+from latticeseg._support.files import PathLike, write_bytes
 from latticeseg.palette import PALETTE
+from latticeseg.picture import decoders, video
+from latticeseg.picture.channels import is_grey
+from latticeseg.picture.decoders import Page
 
 LABEL_SUFFIXES = (".png", ".npy", ".tif", ".tiff")
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp", ".ppm")

@@ -5,8 +5,8 @@ import difflib
 import math
 from typing import Any
 
-from latticeseg.errors import LatticesegError
-from latticeseg.options import AUTO, Option, option
+from latticeseg._support.errors import LatticesegError
+from latticeseg._support.options import AUTO, Option, option
 
 METHODS = ("mrf", "csnn", "boundary", "multiscan", "pyramid", "regions")
 MAX_CLASSES = 16

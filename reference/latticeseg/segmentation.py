@@ -7,19 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from latticeseg.errors import LatticesegError
+from latticeseg._support.errors import LatticesegError
+from latticeseg.classes.anchored import adopt, anchor, prepare_for
+from latticeseg.classes.starts import find_model, model_of_labels
+from latticeseg.fixed.lattice import FixedLattice
 from latticeseg.fixed.probe import Probe
-from latticeseg.inputs import Initial, check_classes, checked_edges, checked_model
-from latticeseg.lattice import Links, lattice_type
+from latticeseg.lattice.model import ClassModel
+from latticeseg.lattice.operations import Lattice, Links
 from latticeseg.methods.boundary import find_edges
+from latticeseg.methods.inputs import Initial, check_classes, checked_edges, checked_model
 from latticeseg.methods.multiscan import relax_in_scans, scan_links
+from latticeseg.methods.result import Result
 from latticeseg.methods.schedule import Progress, Schedule, Watch
-from latticeseg.model import ClassModel
 from latticeseg.params import Params
-from latticeseg.picture import Picture, prepare
-from latticeseg.result import Result
+from latticeseg.picture.picture import Picture
 from latticeseg.shapes import regularize_labels
-from latticeseg.starts import find_model, model_of_labels
 
 _PROBABILITY_BITS = 8
 
@@ -80,7 +82,7 @@ def plan(
     """
     given = params.given()
     model = None if model is None else checked_model(model)
-    picture = prepare(image, given.get("pixel_bits"), given.get("channels"), model)
+    picture = prepare_for(model, image, given.get("pixel_bits"), given.get("channels"))
     height, width = picture.shape
     params = params.replace(channels=picture.channels, pixel_bits=picture.bits).for_frame(width, height)
     if params.method == "regions":
@@ -91,7 +93,7 @@ def plan(
         # The fewest bits that are exact from a one-hot start would round probabilities away.
         params = params.replace(activation_bits=max(params.activation_bits, _PROBABILITY_BITS))
     if model is not None:
-        model = picture.adopt(model)
+        model = adopt(model, picture)
         if model.channels != picture.channels:
             raise LatticesegError(
                 f"channels is {picture.channels}, but model has {model.channels}; leave channels out"
@@ -116,7 +118,7 @@ def run(
 ) -> Result:
     """Carry out a plan. `probe` sees the fixed engine's signals, and `watch` each state's labels."""
     picture, params = plan.picture, plan.params
-    make_lattice: Callable = lattice_type(engine)
+    make_lattice: Callable = _lattice_type(engine)
     if edges is not None and params.method != "boundary":
         raise LatticesegError(f"method {params.method} uses no edges; choose method boundary")
     if probe is not None:
@@ -153,7 +155,7 @@ def run(
     return Result(
         labels=named(labels),
         params=params,
-        model=picture.anchor(lattice.model),
+        model=anchor(lattice.model, picture),
         energies=schedule.energies,
         start=schedule.states[0] if history else None,
         history=schedule.states[1:] if history else None,
@@ -173,3 +175,13 @@ def _refuse_for_regions(**arguments: object) -> None:
     for name, value in arguments.items():
         if value is not None:
             raise LatticesegError(f"method regions takes no {name}; leave it out or choose another method")
+
+
+def _lattice_type(engine: str) -> type[Lattice]:
+    if engine not in ("float", "fixed"):
+        raise LatticesegError(f"engine must be one of float, fixed, not {engine!r}")
+    if engine == "fixed":
+        return FixedLattice
+    from latticeseg.floating.lattice import FloatLattice
+
+    return FloatLattice

@@ -9,13 +9,15 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
+import tomli_w
 
-from latticeseg.errors import LatticesegError
-from latticeseg.files import PathLike, write_text
-from latticeseg.model import ClassModel
+from latticeseg._support.errors import LatticesegError
+from latticeseg._support.files import PathLike, write_text
+from latticeseg.classes.anchored import AnchoredModel
+from latticeseg.lattice.model import ClassModel
 from latticeseg.params import MAX_CLASSES, OPTIONS, Params
-from latticeseg.picture import MAX_CHANNELS, AnchoredModel
-from latticeseg.scale import DEPTHS, KINDS, Scale
+from latticeseg.picture.picture import MAX_CHANNELS
+from latticeseg.picture.scale import DEPTHS, KINDS, Scale
 
 FORMAT_VERSION = 1
 _MAX_BYTES = 1 << 20
@@ -36,8 +38,6 @@ def load_table(path: PathLike, command: str) -> dict[str, Any]:
 
 def save_config(path: PathLike, params: Params, **tables: dict[str, Any]) -> None:
     """Write the options that rebuild `params`, and then any commands' own tables."""
-    import tomli_w
-
     write_text(path, tomli_w.dumps({"version": FORMAT_VERSION} | params.given() | tables))
 
 

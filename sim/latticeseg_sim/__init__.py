@@ -1,5 +1,5 @@
 """Simulation of the emitted Verilog against the fixed engine."""
 
-from latticeseg_sim.engine import regularize_rtl, segment_rtl
+from latticeseg_sim.jobs.engine import regularize_rtl, segment_rtl
 
 __all__ = ["regularize_rtl", "segment_rtl"]

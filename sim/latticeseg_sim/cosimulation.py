@@ -7,21 +7,21 @@ from pathlib import Path
 
 import numpy as np
 
-from latticeseg import progress
-from latticeseg.errors import LatticesegError
+from latticeseg._support import progress
+from latticeseg._support.errors import LatticesegError
 from latticeseg.methods.schedule import Progress
 from latticeseg_hdl.design import Design
-from latticeseg_hdl.verilog import TOP
-from latticeseg_sim import cocotb_runner
-from latticeseg_sim.bench import CoreBench, Monitors
+from latticeseg_hdl.verilog.emission import TOP
+from latticeseg_sim.backends import cocotb_runner
+from latticeseg_sim.backends.bench import CoreBench, Monitors
+from latticeseg_sim.backends.playback import play
+from latticeseg_sim.backends.sources import generic_design, verilog_of
+from latticeseg_sim.checking.locate import first_wrong_activation, tap_monitors
+from latticeseg_sim.checking.verdict import Verdict, judge
 from latticeseg_sim.compiled import Library, compile_verilog
-from latticeseg_sim.locate import first_wrong_activation, tap_monitors
 from latticeseg_sim.oracle import Settings
-from latticeseg_sim.playback import play
 from latticeseg_sim.scenario import Scenario
-from latticeseg_sim.script import Observation, Script
-from latticeseg_sim.sources import generic_design, verilog_of
-from latticeseg_sim.verdict import Verdict, judge
+from latticeseg_sim.stimulus.script import Observation, Script
 
 SIMULATORS = ("cxxrtl", "icarus", "verilator")
 Emit = Callable[[Design, bool], str]

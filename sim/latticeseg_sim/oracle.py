@@ -12,18 +12,18 @@ from latticeseg.fixed import hopfield
 from latticeseg.fixed.estimation import Statistics, reestimate
 from latticeseg.fixed.lattice import FixedLattice
 from latticeseg.fixed.model import FixedModel
-from latticeseg.lattice import Links
+from latticeseg.lattice.model import ClassModel
+from latticeseg.lattice.operations import Links
 from latticeseg.methods.boundary import find_edges
 from latticeseg.methods.schedule import Schedule
-from latticeseg.model import ClassModel
 from latticeseg.palette import colourize
 from latticeseg.params import Params
-from latticeseg.picture import Picture
+from latticeseg.picture.picture import Picture
+from latticeseg_hdl.control.registers import Access, register_table
 from latticeseg_hdl.design import Design
 from latticeseg_hdl.ports import input_format, output_format
-from latticeseg_hdl.registers import Access, register_table
-from latticeseg_sim.framing import Framing
-from latticeseg_sim.vectors import Beats, pack
+from latticeseg_sim.stimulus.framing import Framing
+from latticeseg_sim.stimulus.vectors import Beats, pack
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

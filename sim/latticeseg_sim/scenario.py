@@ -4,13 +4,14 @@ import dataclasses
 
 import numpy as np
 
-from latticeseg_hdl import registers, timing
+from latticeseg_hdl import timing
+from latticeseg_hdl.control import registers
 from latticeseg_hdl.design import Design
-from latticeseg_sim import script
 from latticeseg_sim.compiled.simulator import PERIOD_PS
 from latticeseg_sim.oracle import Frame, Oracle, Settings, input_beats
-from latticeseg_sim.script import Action, Script
-from latticeseg_sim.vectors import Beats
+from latticeseg_sim.stimulus import script
+from latticeseg_sim.stimulus.script import Action, Script
+from latticeseg_sim.stimulus.vectors import Beats
 
 # Long enough for a flag to reach its register, and for a beat too many to show itself.
 _SETTLE_CYCLES = 16

@@ -7,14 +7,15 @@ import numpy as np
 
 from latticeseg.params import Params
 from latticeseg_hdl.design import Design
-from latticeseg_hdl.verilog import TOP, emit
-from latticeseg_sim import four_state, stimulus
-from latticeseg_sim.bench import CoreBench
+from latticeseg_hdl.verilog.emission import TOP, emit
+from latticeseg_sim.backends import four_state
+from latticeseg_sim.backends.bench import CoreBench
+from latticeseg_sim.backends.playback import play
+from latticeseg_sim.checking.regression import regression
+from latticeseg_sim.checking.verdict import Verdict, judge
 from latticeseg_sim.compiled import compile_verilog
-from latticeseg_sim.playback import play
-from latticeseg_sim.regression import regression
 from latticeseg_sim.scenario import Scenario
-from latticeseg_sim.verdict import Verdict, judge
+from latticeseg_sim.stimulus import pictures
 
 # Compiling takes longer than running, so most cores are small.
 _NEURONS = (2, 2, 2, 3, 3, 3, 4, 4, 4, 4, 4, 5, 6, 6, 8, 8, 16)
@@ -129,7 +130,7 @@ def run_trial(trial: Trial) -> TrialResult:
         min(int(rng.integers(3, tallest + 1)), params.max_height),
         min(int(rng.integers(3, 12)), params.max_width),
     )
-    design = Design.of(params, shape, stimulus.random_model(params, rng))
+    design = Design.of(params, shape, pictures.random_model(params, rng))
     verilog = emit(design)
     library = compile_verilog(verilog, TOP, fast=bool(trial.updates))
 
@@ -140,13 +141,13 @@ def run_trial(trial: Trial) -> TrialResult:
     while verdict.passed and verdict.pixel_updates < trial.updates:
         scenario = regression(design, int(rng.integers(2**32)), _LONG_SIDE)
         scenario.pauses |= {
-            port: stimulus.bursts(_LONG_SHARE, rng, int(rng.choice([1, 40]))) for port in ("input", "output")
+            port: pictures.bursts(_LONG_SHARE, rng, int(rng.choice([1, 40]))) for port in ("input", "output")
         }
         verdict = _added(verdict, verdict_of(scenario))
 
-    small = Scenario(design, {"output": stimulus.bursts(0.7, rng)})
+    small = Scenario(design, {"output": pictures.bursts(0.7, rng)})
     for _ in range(2):
-        small.send_frame(stimulus.random_picture(design, rng))
+        small.send_frame(pictures.random_picture(design, rng))
     bench = CoreBench(library, monitors=four_state.every_port(library))
     verdict = _added(verdict, judge(small, play(small.finish(), bench)))
     return TrialResult(

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from PIL import Image, ImageOps
 
 from latticeseg import images
-from latticeseg.errors import LatticesegError
+from latticeseg._support.errors import LatticesegError
 from latticeseg.palette import colourize
-from latticeseg.picture import prepare
+from latticeseg.picture.picture import prepare
 
 RNG = np.random.default_rng(1)
 COLOURS = RNG.integers(0, 256, (200, 3), np.uint8)

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from latticeseg import storage
-from latticeseg.errors import LatticesegError
+from latticeseg._support.errors import LatticesegError
+from latticeseg.classes.anchored import AnchoredModel
 from latticeseg.params import OPTIONS, Params
-from latticeseg.picture import AnchoredModel
-from latticeseg.scale import Scale
+from latticeseg.picture.scale import Scale
 
 TWO = [{"mean": [10, 20], "variance": [4, 9]}, {"mean": [200, 100], "variance": 16}]
 

@@ -12,15 +12,15 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from latticeseg import executors, progress
-from latticeseg.errors import LatticesegError
-from latticeseg.executors import parallel_map
+from latticeseg._support import executors, progress
+from latticeseg._support.errors import LatticesegError
+from latticeseg._support.executors import parallel_map
 from latticeseg.images import read_labels
 from latticeseg.params import OPTIONS
 from latticeseg_tools import commands
 from latticeseg_tools.cli import build_parser
 from latticeseg_tools.commands import bench
-from latticeseg_tools.outcome import to_json
+from latticeseg_tools.output.outcome import to_json
 
 PROGRAM = [sys.executable, "-m", "latticeseg_tools"]
 NOISE = Image.fromarray(np.random.default_rng(0).integers(0, 256, (200, 200), np.uint8))
@@ -68,7 +68,9 @@ def test_bench_passes_its_settings_and_says_what_did_not_run(cli, monkeypatch):
         "soak": types.SimpleNamespace(run=lambda settings: {}),
     }
     assert "speed" in cli("bench", "--list", "--json").report
-    monkeypatch.setattr(bench, "_benchmarks", lambda: known)
+    monkeypatch.setattr(bench, "runnable_modules", lambda package: dict.fromkeys(known, ""))
+    for name, module in known.items():
+        monkeypatch.setitem(sys.modules, f"latticeseg_tools.bench.{name}", module)
     report = cli("bench", "--quick", "--seed", 7, "--json").report
     assert (report["echo"], report["lacking"]) == ({"quick": True, "seed": 7}, {"not_run": "no data"})
     assert "soak" not in report and "soak" in cli("bench", "--all", "--json").report

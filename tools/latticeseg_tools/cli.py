@@ -3,15 +3,16 @@
 import argparse
 import importlib
 import os
-import pkgutil
 import sys
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from latticeseg import files
-from latticeseg.errors import LatticesegError
-from latticeseg_tools import arguments, commands
-from latticeseg_tools.outcome import to_json
+from latticeseg._support.cache import cache_variables
+from latticeseg._support.errors import LatticesegError
+from latticeseg_tools import commands
+from latticeseg_tools.arguments import shared
+from latticeseg_tools.output.catalogue import runnable_modules
+from latticeseg_tools.output.outcome import to_json
 
 BAD_INPUT = 2
 """Status 1 is left for a check that ran and failed."""
@@ -31,24 +32,24 @@ class _Version(argparse.Action):
 
 
 def build_parser(wanted: str | None = None) -> argparse.ArgumentParser:
-    """The parser of every command, or of the `wanted` one alone, which imports less."""
+    """A parser that names every command, and has the options of the `wanted` one."""
     parser = _Parser(prog="latticeseg", description=__doc__, allow_abbrev=False)
     parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
-    for name in [wanted] if wanted in names else names:
-        command = importlib.import_module(f"{commands.__name__}.{name}")
-        description = command.__doc__ or ""
+    for name, summary in runnable_modules(commands).items():
         subparser = subparsers.add_parser(
-            str(name),
-            help=description.partition("\n")[0].replace("%", "%%"),
-            description=description,
+            name,
+            help=summary.replace("%", "%%"),
             formatter_class=argparse.RawDescriptionHelpFormatter,
             allow_abbrev=False,
         )
+        if name != wanted:
+            continue
+        command = importlib.import_module(f"{commands.__name__}.{name}")
+        subparser.description = command.__doc__
         command.add_arguments(subparser)
         subparser.usage = " ".join(subparser.format_usage().split()[1:]).replace("%", "%%") + " [options]"
-        arguments.add_shared(subparser)
+        shared.add_shared(subparser)
         subparser.set_defaults(command=command)
     return parser
 
@@ -58,8 +59,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else list(argv)
     try:
         args = build_parser(argv[0] if argv else None).parse_args(argv or ["--help"])
-        os.environ.update(files.cache_variables())
-        outcome = args.command.run(args, arguments.resolve_params(args))
+        os.environ.update(cache_variables())
+        outcome = args.command.run(args, shared.resolve_params(args))
         printed = to_json(outcome.report) if args.json else outcome.text
         if printed:
             print(printed, flush=True)

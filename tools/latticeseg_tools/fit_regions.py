@@ -11,17 +11,17 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize, sparse, special
 
+from latticeseg._support.progress import track
 from latticeseg.discs import make_discs
 from latticeseg.metrics.regions import overlap_scores, overlaps
 from latticeseg.params import Params
-from latticeseg.progress import track
 from latticeseg.regions.agglomeration import FEATURES, describe, merge
 from latticeseg.regions.evidence import oversegment
 from latticeseg.regions.graph import AREA, LENGTH, Graph
 from latticeseg.regions.pieces import connected, join
 from latticeseg.regions.scales import Scales
 from latticeseg.segmentation import plan
-from latticeseg_tools import bsds
+from latticeseg_tools.bench import bsds
 
 ROUNDS = 3
 REGION_COUNTS = (2000, 1000, 500, 250, 120, 60, 40, 25, 15, 10, 6, 3)

@@ -1,6 +1,6 @@
 """The boards. To add one, add an entry here."""
 
-from latticeseg_hdl.boards.board import Board, Demo, leds
+from latticeseg_hdl.boards.board import Board, leds
 
 BOARDS = {
     board.name: board
@@ -66,4 +66,4 @@ BOARDS = {
     )
 }
 
-__all__ = ["BOARDS", "Board", "Demo"]
+__all__ = ["BOARDS", "Board"]

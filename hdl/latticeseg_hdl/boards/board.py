@@ -2,12 +2,9 @@
 
 import dataclasses
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any
 
-from amaranth import Elaboratable
-
-from latticeseg.files import require
-from latticeseg_hdl.design import Design
+from latticeseg._support.extras import require
 from latticeseg_hdl.link.protocol import BAUD
 
 
@@ -40,37 +37,6 @@ class Board:
     has_demo: bool = False
     """The demo needs an ECP5, a 25 MHz oscillator and an `hdmi` resource."""
 
-    extra_brams: ClassVar[int] = 1
-    extra_dsps: ClassVar[int] = 0
-
-    @property
-    def demo(self) -> "Demo | None":
-        return Demo(self) if self.has_demo else None
-
     def platform(self) -> Any:
         module, name = self.platform_class.split(".")
         return getattr(require(f"amaranth_boards.{module}", "fpga"), name)()
-
-    def top(self, design: Design) -> Elaboratable:
-        from latticeseg_hdl.boards.link_top import LinkTop, check_linkable
-
-        check_linkable(design.params)
-        return LinkTop(self, design)
-
-
-@dataclasses.dataclass(frozen=True)
-class Demo:
-    """A board's other top level, which shows a segmentation on a monitor."""
-
-    board: Board
-
-    mhz: ClassVar[float] = 25
-    options: ClassVar[Mapping[str, Any]] = {"max_width": 320, "max_height": 480, "palette": True}
-    extra_brams: ClassVar[int] = 12
-    extra_dsps: ClassVar[int] = 12
-
-    def top(self, design: Design) -> Elaboratable:
-        from latticeseg_hdl.boards.demo_top import DemoTop
-        from latticeseg_hdl.demo.show import demo_design
-
-        return DemoTop(self.board, demo_design(design.params))

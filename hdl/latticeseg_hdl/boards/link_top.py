@@ -6,7 +6,7 @@ from typing import Any
 from amaranth import ClockDomain, DomainRenamer, Elaboratable, Module
 from amaranth.lib import wiring
 
-from latticeseg.errors import LatticesegError
+from latticeseg._support.errors import LatticesegError
 from latticeseg.params import Params
 from latticeseg_hdl.boards.board import Board
 from latticeseg_hdl.boards.chassis import Chassis
@@ -15,7 +15,7 @@ from latticeseg_hdl.design import Design
 from latticeseg_hdl.link.link import Link
 
 
-def check_linkable(params: Params) -> None:
+def _check_linkable(params: Params) -> None:
     refusals = {
         "a board's link needs the control port; turn control on": not params.control,
         "a board's link carries labels, not colours; turn palette off": params.palette,
@@ -28,6 +28,7 @@ def check_linkable(params: Params) -> None:
 
 class LinkTop(Elaboratable):
     def __init__(self, board: Board, design: Design) -> None:
+        _check_linkable(design.params)
         self._board = board
         self._link = Link(design.params, Fraction(round(board.mhz * 1e6), board.baud), board.ram_bytes)
         self._core = Core(design)

@@ -7,8 +7,9 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from latticeseg.params import Params
+from latticeseg_hdl.lib.axi_lite import AXI_LITE
 from latticeseg_hdl.link.protocol import COMMAND, COMMAND_BYTES, WORD_BYTES, Operation, packed_label_bits
-from latticeseg_hdl.ports import AXI_LITE, input_format, output_format
+from latticeseg_hdl.ports import input_format, output_format
 
 
 def core_ports(params: Params) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from amaranth import Module, ResetInserter, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from latticeseg.errors import LatticesegError
+from latticeseg._support.errors import LatticesegError
 from latticeseg.params import Params
 from latticeseg_hdl.link.bridge import Bridge, core_ports
 from latticeseg_hdl.link.framing import Deframer, Framer

@@ -7,7 +7,7 @@ import numpy as np
 
 from latticeseg.fixed.formats import MANTISSA_BITS, MOMENT_FRACTION, NAT_FRACTION, Formats
 from latticeseg.fixed.model import FixedModel
-from latticeseg.model import MIN_CLASS_PIXELS
+from latticeseg.lattice.model import MIN_CLASS_PIXELS
 
 LOG_FRACTION = 10
 HALF_LN2 = round(math.log(2) / 2 * 2**LOG_FRACTION)

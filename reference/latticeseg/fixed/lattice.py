@@ -9,10 +9,10 @@ from latticeseg.fixed.estimation import Statistics, reestimate
 from latticeseg.fixed.formats import Formats
 from latticeseg.fixed.model import FixedModel
 from latticeseg.fixed.probe import Probe, ignore
-from latticeseg.lattice import Lattice, Links
-from latticeseg.model import ClassModel
+from latticeseg.lattice.model import ClassModel
+from latticeseg.lattice.operations import Lattice, Links
 from latticeseg.params import Params
-from latticeseg.picture import Picture
+from latticeseg.picture.picture import Picture
 
 _STRIP_NEURONS = 1 << 17
 

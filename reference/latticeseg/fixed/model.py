@@ -5,7 +5,7 @@ import dataclasses
 import numpy as np
 
 from latticeseg.fixed.formats import NAT_FRACTION, Formats
-from latticeseg.model import ClassModel
+from latticeseg.lattice.model import ClassModel
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from latticeseg.floating.layout import Pixels
 from latticeseg.jit.compiler import kernel
 from latticeseg.jit.threads import share
 from latticeseg.jit.vectors import LANES, claim, first_lanes, load, load_padded, splat, store, total, where
-from latticeseg.model import MIN_CLASS_PIXELS, ClassModel
+from latticeseg.lattice.model import MIN_CLASS_PIXELS, ClassModel
 
 _RUN = 64 * LANES
 """Pixels that are summed in float32 before the sum moves to float64."""

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from latticeseg.errors import LatticesegError
+from latticeseg._support.errors import LatticesegError
 from latticeseg.floating import estimation
 from latticeseg.floating.layout import Gaussians, Rule, State, Wiring, frozen, frozen_mask, pixels_of
 from latticeseg.floating.sweep import most_iterations, sweep
 from latticeseg.jit.vectors import LANES
-from latticeseg.lattice import Lattice, Links
-from latticeseg.model import ClassModel
+from latticeseg.lattice.model import ClassModel
+from latticeseg.lattice.operations import Lattice, Links
 from latticeseg.params import Params
-from latticeseg.picture import Picture
+from latticeseg.picture.picture import Picture
 
 
 class FloatLattice(Lattice):

@@ -16,8 +16,9 @@ from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.extending import is_jitted
 
-from latticeseg.errors import LatticesegError
-from latticeseg.files import atomic_write, cache_folder, digest
+from latticeseg._support.cache import cache_folder, digest
+from latticeseg._support.errors import LatticesegError
+from latticeseg._support.files import atomic_write
 
 _njit: Any = numba.njit
 """Its type stubs lack the options that we use."""

@@ -5,7 +5,7 @@ import numpy as np
 from latticeseg.fixed.edges import sobel_edges
 from latticeseg.fixed.formats import Formats
 from latticeseg.params import Params
-from latticeseg.picture import Picture
+from latticeseg.picture.picture import Picture
 
 
 def find_edges(picture: Picture, params: Params, engine: str) -> np.ndarray:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from latticeseg.lattice import Links
+from latticeseg.lattice.operations import Links
 from latticeseg.methods.schedule import Schedule
 from latticeseg.params import Params
 

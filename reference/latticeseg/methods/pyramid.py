@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from latticeseg.fixed.neuron import one_hot
-from latticeseg.lattice import Lattice, Links
+from latticeseg.lattice.operations import Lattice, Links
 from latticeseg.methods.family import add_children, put_parents
 from latticeseg.methods.schedule import Schedule
 

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from latticeseg.lattice import Lattice, Links
-from latticeseg.result import State
-from latticeseg.stopping import StopRule
+from latticeseg.lattice.operations import Lattice, Links
+from latticeseg.lattice.stopping import StopRule
+from latticeseg.methods.result import State
 
 Progress = Callable[[int, int], None]
 """Called with the iterations done so far, and the most that there can be."""

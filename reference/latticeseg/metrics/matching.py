@@ -5,7 +5,7 @@ import dataclasses
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from latticeseg.errors import LatticesegError
+from latticeseg._support.errors import LatticesegError
 
 _MOST_PAIRS = 50_000_000
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from latticeseg.errors import LatticesegError
+from latticeseg._support.errors import LatticesegError
 
 Truths = np.ndarray | Sequence[np.ndarray]
 """One `(H, W)` label map, or several."""

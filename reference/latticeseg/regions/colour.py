@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from latticeseg.picture import Picture
+from latticeseg.picture.picture import Picture
 
 _RGB_TO_XYZ = np.array(
     [[0.412453, 0.357580, 0.180423], [0.212671, 0.715160, 0.072169], [0.019334, 0.119193, 0.950227]],

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from latticeseg.params import Params
-from latticeseg.picture import Picture
+from latticeseg.picture.picture import Picture
 from latticeseg.regions import modes
 from latticeseg.regions.cues import slope
 from latticeseg.regions.edge_merging import merge_unconfirmed

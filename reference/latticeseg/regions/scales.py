@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from latticeseg.jit.compiler import kernel
-from latticeseg.picture import Picture
+from latticeseg.picture.picture import Picture
 from latticeseg.regions.colour import to_luv, visible_levels
 
 WORKING_PIXELS = 240 * 160

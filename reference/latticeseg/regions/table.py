@@ -5,8 +5,8 @@ import dataclasses
 import numpy as np
 from scipy import sparse
 
-from latticeseg.errors import LatticesegError
-from latticeseg.picture import Picture
+from latticeseg._support.errors import LatticesegError
+from latticeseg.picture.picture import Picture
 
 
 @dataclasses.dataclass(frozen=True)

@@ -4,7 +4,7 @@ import numpy as np
 
 from latticeseg.fixed.hopfield import LINK, NEIGHBOURS
 from latticeseg.jit.compiler import kernel
-from latticeseg.picture import Picture
+from latticeseg.picture.picture import Picture
 
 _SAMPLED_PIXELS = 1 << 13
 

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from latticeseg.errors import LatticesegError
+from latticeseg._support.errors import LatticesegError
 from latticeseg.fixed import hopfield as fixed_hopfield
 from latticeseg.params import Params
-from latticeseg.picture import Picture, prepare
+from latticeseg.picture.picture import Picture, prepare
 
 DEFAULT_ITERATIONS = 20
 _MAX_PIXELS = 2**30

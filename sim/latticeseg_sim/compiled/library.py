@@ -9,8 +9,8 @@ import re
 import shlex
 from pathlib import Path
 
-from latticeseg.files import cached_build
-from latticeseg_sim.programs import run_program, run_yosys, yosys_version
+from latticeseg._support.cache import cached_build
+from latticeseg._support.programs import run_program, run_yosys, yosys_version
 
 _SHIM = Path(__file__).with_name("shim.cc")
 _OPTIMISE = "opt_expr -mux_bool; opt_clean -purge; wreduce; opt_merge; opt_clean -purge"

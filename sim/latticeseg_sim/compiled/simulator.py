@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any
 
-from latticeseg.files import atomic_write
+from latticeseg._support.files import atomic_write
 from latticeseg_sim.compiled.channels import Channel, ClockState, PortState, Sink, Source
 from latticeseg_sim.compiled.library import Library
 

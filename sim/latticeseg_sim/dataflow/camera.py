@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from latticeseg.errors import LatticesegError
-from latticeseg.stopping import StopRule
+from latticeseg._support.errors import LatticesegError
+from latticeseg.lattice.stopping import StopRule
 from latticeseg_hdl import timing as closed_form
 from latticeseg_hdl.design import Design
 from latticeseg_hdl.ports import BeatFormat, input_format
-from latticeseg_sim import script
 from latticeseg_sim.compiled.simulator import PERIOD_PS
 from latticeseg_sim.dataflow.traffic import VideoTiming
 from latticeseg_sim.oracle import input_beats
 from latticeseg_sim.scenario import Scenario
-from latticeseg_sim.vectors import Beats, pack
+from latticeseg_sim.stimulus import script
+from latticeseg_sim.stimulus.vectors import Beats, pack
 
 CROSSING_BEATS = 8
 """What the adapter's FIFO needs beyond an ideal one, for its pointers to cross between the clocks."""

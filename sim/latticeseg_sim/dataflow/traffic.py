@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from latticeseg.errors import LatticesegError
-from latticeseg_hdl.rasters import RASTERS
+from latticeseg._support.errors import LatticesegError
+from latticeseg_hdl.video.rasters import RASTERS
 
 _RANDOM_PATTERN_CYCLES = 9973
 _MAX_PATTERN_CYCLES = 10_000_000

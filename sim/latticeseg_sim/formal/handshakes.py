@@ -4,14 +4,14 @@ from amaranth import Array, Cat, Const, Mux, Signal, Value
 
 from latticeseg.palette import PALETTE
 from latticeseg_hdl import timing
-from latticeseg_hdl.arithmetic import widen
-from latticeseg_hdl.axi_lite import AxiLite
-from latticeseg_hdl.beats import in_frame
+from latticeseg_hdl.control.registers import register_table
 from latticeseg_hdl.core import Core
 from latticeseg_hdl.design import Design
-from latticeseg_hdl.framer import Framer
-from latticeseg_hdl.output import Output, fifo_entry
-from latticeseg_hdl.registers import register_table
+from latticeseg_hdl.lib.arithmetic import widen
+from latticeseg_hdl.lib.axi_lite import AxiLite
+from latticeseg_hdl.lib.beats import in_frame
+from latticeseg_hdl.video.framer import Framer
+from latticeseg_hdl.video.output import Output, fifo_entry
 from latticeseg_sim.formal.proof import Proof
 
 

@@ -10,9 +10,9 @@ from amaranth import Cat, Const, Mux, Signal, Value
 from amaranth.lib import data
 
 from latticeseg.fixed.formats import Formats
-from latticeseg_hdl import layouts, neuron
 from latticeseg_hdl.design import Design
-from latticeseg_hdl.pipeline import Pipeline, Timed
+from latticeseg_hdl.lattice import layouts, neuron
+from latticeseg_hdl.lib.pipeline import Pipeline, Timed
 from latticeseg_sim.formal.proof import Proof
 
 

@@ -12,10 +12,10 @@ from amaranth.back import rtlil
 from amaranth.hdl import Assert, Assume
 from amaranth.lib import wiring
 
-from latticeseg.errors import LatticesegError
-from latticeseg.files import require
+from latticeseg._support.errors import LatticesegError
+from latticeseg._support.extras import require
+from latticeseg._support.programs import yowasp_environment
 from latticeseg_sim.formal.inside import Inside
-from latticeseg_sim.programs import yowasp_environment
 
 _SCRIPT = """\
 [options]

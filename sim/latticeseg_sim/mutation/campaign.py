@@ -6,22 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from latticeseg.errors import LatticesegError
+from latticeseg._support.errors import LatticesegError
 from latticeseg.params import Params
 from latticeseg_hdl import timing
 from latticeseg_hdl.design import Design
-from latticeseg_hdl.verilog import TOP
-from latticeseg_sim import stimulus
-from latticeseg_sim.bench import CoreBench
+from latticeseg_hdl.verilog.emission import TOP
+from latticeseg_sim.backends.bench import CoreBench
+from latticeseg_sim.backends.playback import play
+from latticeseg_sim.backends.sources import verilog_of
+from latticeseg_sim.checking.verdict import judge
 from latticeseg_sim.compiled import Library, compile_verilog
 from latticeseg_sim.mutation.equivalence import compare
 from latticeseg_sim.mutation.mutants import SELECT, make_mutants
 from latticeseg_sim.mutation.trials import trials
-from latticeseg_sim.playback import play
 from latticeseg_sim.scenario import Scenario
-from latticeseg_sim.script import Observation, Script
-from latticeseg_sim.sources import verilog_of
-from latticeseg_sim.verdict import judge
+from latticeseg_sim.stimulus import pictures
+from latticeseg_sim.stimulus.script import Observation, Script
 
 _SMALL = {"max_width": 15, "max_height": 15, "channels": 1, "classes": 3}
 CORES: dict[str, dict[str, Any]] = {
@@ -62,7 +62,7 @@ class Fate:
 
 def run_campaign(campaign: Campaign) -> list[Fate]:
     params, rng = Params(**CORES[campaign.core]), np.random.default_rng(campaign.seed)
-    design = Design.of(params, (_SIDE, _SIDE), stimulus.random_model(params, rng))
+    design = Design.of(params, (_SIDE, _SIDE), pictures.random_model(params, rng))
     mutants = make_mutants(verilog_of(design), campaign.count, campaign.seed)
     library = compile_verilog(mutants.verilog, TOP)
 

@@ -4,12 +4,12 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from latticeseg_hdl.verilog import TOP
-from latticeseg_sim.bench import GUARDS
+from latticeseg._support.programs import run_yosys
+from latticeseg_hdl.verilog.emission import TOP
+from latticeseg_sim.backends.bench import GUARDS
 from latticeseg_sim.compiled import Library
 from latticeseg_sim.mutation.mutants import SELECT, SELECT_BITS
 from latticeseg_sim.mutation.next_state import next_state_miter
-from latticeseg_sim.programs import run_yosys
 
 _TO_GATES = """
     read_verilog miter.v

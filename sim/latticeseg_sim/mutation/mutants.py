@@ -4,9 +4,9 @@ import dataclasses
 import re
 from pathlib import Path
 
-from latticeseg.files import cached_build
-from latticeseg_hdl.verilog import TOP
-from latticeseg_sim.programs import run_yosys, yosys_version
+from latticeseg._support.cache import cached_build
+from latticeseg._support.programs import run_yosys, yosys_version
+from latticeseg_hdl.verilog.emission import TOP
 
 SELECT, SELECT_BITS = "mutant", 8
 """The input that names the active mutant, from 1. With 0 the gateware is as it was."""

@@ -7,14 +7,14 @@ from collections.abc import Callable
 import numpy as np
 
 from latticeseg.fixed.formats import PASS_BITS
-from latticeseg.model import ClassModel
+from latticeseg.lattice.model import ClassModel
 from latticeseg_hdl import timing
 from latticeseg_hdl.design import Design
-from latticeseg_sim import stimulus
+from latticeseg_sim.checking.regression import regression
 from latticeseg_sim.oracle import Settings
-from latticeseg_sim.regression import regression
 from latticeseg_sim.scenario import Scenario
-from latticeseg_sim.script import Idle, Script
+from latticeseg_sim.stimulus import pictures
+from latticeseg_sim.stimulus.script import Idle, Script
 
 Trial = tuple[Scenario, Script]
 
@@ -44,7 +44,7 @@ def _at_full_speed(design: Design, seed: int) -> Scenario:
     """Two frames with no pauses, whose clocks must be the closed form's."""
     scenario, rng = Scenario(design), np.random.default_rng(seed)
     for _ in range(2):
-        scenario.send_frame(stimulus.random_picture(design, rng))
+        scenario.send_frame(pictures.random_picture(design, rng))
     return scenario
 
 

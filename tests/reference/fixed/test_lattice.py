@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from latticeseg import ClassModel, Params
 from latticeseg.fixed import lattice as module
 from latticeseg.fixed.lattice import FixedLattice
-from latticeseg.lattice import Links
-from latticeseg.picture import Picture
+from latticeseg.lattice.operations import Links
+from latticeseg.picture.picture import Picture
 
 
 def heard(y, x, shape, links):

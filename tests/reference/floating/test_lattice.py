@@ -3,16 +3,16 @@ import itertools
 import numpy as np
 import pytest
 
+from latticeseg._support.errors import LatticesegError
 from latticeseg.discs import make_discs
-from latticeseg.errors import LatticesegError
 from latticeseg.fixed.lattice import FixedLattice
 from latticeseg.floating import sweep
 from latticeseg.floating.lattice import FloatLattice
 from latticeseg.jit.threads import using_threads
-from latticeseg.lattice import Links
-from latticeseg.model import ClassModel
+from latticeseg.lattice.model import ClassModel
+from latticeseg.lattice.operations import Links
 from latticeseg.params import Params
-from latticeseg.picture import Picture
+from latticeseg.picture.picture import Picture
 
 RULES = [
     {"method": method, "weights": weights, "update": update}

@@ -4,7 +4,7 @@ import pytest
 from latticeseg import ClassModel, segment
 from latticeseg.discs import make_discs
 from latticeseg.fixed.lattice import FixedLattice
-from latticeseg.lattice import Links
+from latticeseg.lattice.operations import Links
 from latticeseg.metrics import pixel_error
 from latticeseg.segmentation import plan
 

@@ -4,7 +4,7 @@ import math
 import numpy as np
 import pytest
 
-from latticeseg.errors import LatticesegError
+from latticeseg._support.errors import LatticesegError
 from latticeseg.metrics.regions import covering, rand_index, region_scores, variation_of_information
 
 HALVES = np.array([[0, 0, 1, 1]])

@@ -5,7 +5,7 @@ from skimage import data, measure
 from latticeseg import Params, segment
 from latticeseg.discs import make_discs
 from latticeseg.metrics.regions import covering
-from latticeseg.picture import Picture
+from latticeseg.picture.picture import Picture
 from latticeseg.regions import segment_regions
 from latticeseg.shapes.energy import boundary_length
 

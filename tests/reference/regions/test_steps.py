@@ -3,8 +3,8 @@ import pytest
 from scipy import ndimage
 from skimage import color, data, measure
 
-from latticeseg.errors import LatticesegError
-from latticeseg.picture import Picture
+from latticeseg._support.errors import LatticesegError
+from latticeseg.picture.picture import Picture
 from latticeseg.regions import Region, agglomeration, cues, graph, modes, region_table
 from latticeseg.regions.colour import to_luv
 from latticeseg.regions.edge_merging import merge_unconfirmed

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 import latticeseg
-from latticeseg.errors import LatticesegError
-from latticeseg.model import ClassModel
+from latticeseg._support.errors import LatticesegError
+from latticeseg.lattice.model import ClassModel
 from latticeseg.params import Params
 from latticeseg_hdl.boards import BOARDS
 from latticeseg_hdl.design import Design
 from latticeseg_sim.oracle import expected_frames
-from latticeseg_sim.stimulus import random_model, random_picture
+from latticeseg_sim.stimulus.pictures import random_model, random_picture
 from latticeseg_tools.link.channel import Channel
 from latticeseg_tools.link.frames import Parser
 from latticeseg_tools.link.remote import RemoteCore

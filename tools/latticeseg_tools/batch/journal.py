@@ -3,7 +3,7 @@
 import importlib.util
 from pathlib import Path
 
-from latticeseg.files import digest
+from latticeseg._support.cache import digest
 
 JOURNAL_NAME = ".latticeseg-journal"
 

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from latticeseg import images, segmentation
-from latticeseg.model import ClassModel
+from latticeseg.lattice.model import ClassModel
+from latticeseg.methods.result import Result
 from latticeseg.palette import overlay
 from latticeseg.params import Params
-from latticeseg.picture import Picture
-from latticeseg.result import Result
-from latticeseg_tools.outcome import to_json
+from latticeseg.picture.picture import Picture
+from latticeseg_tools.output.outcome import to_json
 
 TABLE_SUFFIXES = (".csv", ".json")
 

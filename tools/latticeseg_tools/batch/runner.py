@@ -9,10 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from latticeseg import files, images, progress
-from latticeseg.errors import LatticesegError
-from latticeseg.executors import parallel_map
-from latticeseg.model import ClassModel
+from latticeseg import images
+from latticeseg._support import files, progress
+from latticeseg._support.cache import digest
+from latticeseg._support.errors import LatticesegError
+from latticeseg._support.executors import parallel_map
+from latticeseg.lattice.model import ClassModel
 from latticeseg_tools.batch.journal import Journal, code_digest
 from latticeseg_tools.batch.recipe import Recipe, Targets
 from latticeseg_tools.batch.shared_model import fit_shared_model
@@ -105,7 +107,7 @@ class Batch:
 
     def _jobs(self, recipe: Recipe) -> Iterator[Job]:
         arrays = (recipe.model, recipe.initial, recipe.edges)
-        setup = files.digest([code_digest(), recipe.params.given(), recipe.engine, pickle.dumps(arrays)])
+        setup = digest([code_digest(), recipe.params.given(), recipe.engine, pickle.dumps(arrays)])
         for source, name in self._sources.items():
             try:
                 yield from (self._frame_jobs if images.has_frames(source) else self._still_job)(
@@ -116,7 +118,7 @@ class Batch:
 
     def _still_job(self, source: Path, name: str, recipe: Recipe, setup: str) -> Iterator[Job]:
         content = source.read_bytes()
-        job = Job(source, content, recipe, self._folders.targets(name), files.digest([setup, content]))
+        job = Job(source, content, recipe, self._folders.targets(name), digest([setup, content]))
         if self._is_needed(job.key, job.targets.paths(recipe.params), source):
             yield job
 
@@ -126,7 +128,7 @@ class Batch:
         for index, decode in enumerate(images.read_frames(source)):
             targets, key = (
                 self._folders.targets(frame_name(name, index)),
-                files.digest([setup, content, index]),
+                digest([setup, content, index]),
             )
             if not self._is_needed(key, targets.paths(recipe.params), source):
                 continue

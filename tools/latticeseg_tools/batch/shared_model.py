@@ -8,11 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from latticeseg import images, progress, segmentation
-from latticeseg.errors import LatticesegError
-from latticeseg.model import ClassModel
+from latticeseg import images, segmentation
+from latticeseg._support import progress
+from latticeseg._support.errors import LatticesegError
+from latticeseg.classes.anchored import anchor
+from latticeseg.lattice.model import ClassModel
 from latticeseg.params import Params
-from latticeseg.picture import visible_values
+from latticeseg.picture.picture import visible_values
 
 _MOST_FRAMES = 32
 _THUMBNAIL_SIDE = 480
@@ -36,7 +38,7 @@ def fit_shared_model(sources: Iterable[Path], params: Params) -> ClassModel:
         raise failure or LatticesegError("no input can be read, so no classes can be fitted; check the files")
     plan = segmentation.plan(_mosaic(list(samples.values())), params)
     assert plan.model is not None
-    return plan.picture.anchor(plan.model)
+    return anchor(plan.model, plan.picture)
 
 
 def _frames(sources: Iterable[Path]) -> Iterator[Callable[[], np.ndarray]]:

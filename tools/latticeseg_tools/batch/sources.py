@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from latticeseg.errors import LatticesegError
+from latticeseg._support.errors import LatticesegError
 from latticeseg.images import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 
 _FRAME_NUMBER = re.compile(r"-\d{6,}$")

@@ -1,6 +1,6 @@
 """One module a benchmark: a docstring, and `run(settings)`, which returns its figures.
 
-A module without `run` is a helper. Heavy imports go inside `run`.
+A module without `run` is a helper.
 """
 
 import dataclasses

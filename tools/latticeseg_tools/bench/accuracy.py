@@ -1,12 +1,14 @@
 """Disc error in float and fixed beside the peers', and our labels' Potts energy beside alpha-expansion's."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from latticeseg_tools.bench import Settings
+import numpy as np
+
+from latticeseg import segment
+from latticeseg.discs import make_discs
+from latticeseg.metrics import pixel_error
+from latticeseg_tools.bench import Settings, peers
 from latticeseg_tools.bench.timing import PHOTOS, photo
-
-if TYPE_CHECKING:
-    import numpy as np
 
 _FIRST_SEED = 1_000_000
 """The defaults were chosen on lower seeds."""
@@ -15,11 +17,6 @@ _PEER_IMAGES = 40
 
 
 def run(settings: Settings) -> dict[str, Any]:
-    from latticeseg import segment
-    from latticeseg.discs import make_discs
-    from latticeseg.metrics import pixel_error
-    from latticeseg_tools.bench import peers
-
     shape = (64, 64) if settings.quick else (256, 256)
     first = _FIRST_SEED + settings.seed * _IMAGES
     discs = [make_discs(first + index, shape) for index in range(2 if settings.quick else _IMAGES)]
@@ -58,13 +55,8 @@ def run(settings: Settings) -> dict[str, Any]:
     }
 
 
-def _energies(cases: "list[tuple[np.ndarray, int]]") -> dict[str, Any]:
+def _energies(cases: list[tuple[np.ndarray, int]]) -> dict[str, Any]:
     """On our class costs and 8 neighbours, counted from each pixel's cheapest class."""
-    import numpy as np
-
-    from latticeseg import segment
-    from latticeseg_tools.bench import peers
-
     ratios, agreements = [], []
     for image, classes in cases:
         result = segment(image, classes)

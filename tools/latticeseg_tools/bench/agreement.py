@@ -1,21 +1,17 @@
 """The default fixed design's agreement with the default float run, over BSDS500 val."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from latticeseg.errors import LatticesegError
-from latticeseg_tools.bench import Settings
-
-if TYPE_CHECKING:
-    from latticeseg_tools.bsds import Photo
-    from latticeseg_tools.compare.agreement import Agreement
+from latticeseg import segment
+from latticeseg._support.errors import LatticesegError
+from latticeseg._support.executors import parallel_map
+from latticeseg._support.progress import track
+from latticeseg_tools.bench import Settings, bsds
+from latticeseg_tools.bench.bsds import Photo
+from latticeseg_tools.compare.agreement import Agreement, Tally
 
 
 def run(settings: Settings) -> dict[str, Any]:
-    from latticeseg.executors import parallel_map
-    from latticeseg.progress import track
-    from latticeseg_tools import bsds
-    from latticeseg_tools.compare.agreement import Tally
-
     if settings.data is None:
         raise LatticesegError("this benchmark needs BSDS500: name its folder with --data")
     photos = bsds.load(settings.data, "val", 3 if settings.quick else None)
@@ -34,9 +30,6 @@ def run(settings: Settings) -> dict[str, Any]:
     }
 
 
-def _agreement(photo: "Photo") -> "Agreement":
-    from latticeseg import segment
-    from latticeseg_tools.compare.agreement import Agreement
-
+def _agreement(photo: Photo) -> Agreement:
     floating, fixed = (segment(photo.image, engine=engine) for engine in ("float", "fixed"))
     return Agreement.of(floating.labels, fixed.labels, floating.params.classes)

@@ -5,24 +5,22 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from latticeseg_hdl.boards import BOARDS
+from latticeseg_hdl.design import Design
 from latticeseg_tools.bench import Settings
+from latticeseg_tools.fpga.flow import build
+from latticeseg_tools.fpga.target import Target
+from latticeseg_tools.search.nearest import fitted
 
 
 def run(settings: Settings) -> dict[str, Any]:
-    from latticeseg_hdl.boards import BOARDS
-
     tops = {name: (name, "board") for name in BOARDS}
-    tops |= {f"{name}-demo": (name, "demo") for name, board in BOARDS.items() if board.demo}
+    tops |= {f"{name}-demo": (name, "demo") for name, board in BOARDS.items() if board.has_demo}
     names = ["icebreaker"] if settings.quick else tops
     return {name: _build(*tops[name], settings.seed) for name in names}
 
 
 def _build(board: str, kind: str, seed: int) -> dict[str, Any]:
-    from latticeseg_hdl.design import Design
-    from latticeseg_tools.fpga.fitting import fitted
-    from latticeseg_tools.fpga.flow import build
-    from latticeseg_tools.fpga.target import Target
-
     target = Target.of(board, kind)
     design = Design.of(fitted(target.params(None, {"seed": seed}), target))
     with tempfile.TemporaryDirectory() as folder:

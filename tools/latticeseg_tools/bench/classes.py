@@ -2,15 +2,16 @@
 
 from typing import Any
 
+from latticeseg import segment
+from latticeseg._support.executors import parallel_map
+from latticeseg._support.progress import track
+from latticeseg.discs import make_discs
 from latticeseg_tools.bench import Settings
 
 _FIRST_SEED = 200_000
 
 
 def run(settings: Settings) -> dict[str, Any]:
-    from latticeseg.executors import parallel_map
-    from latticeseg.progress import track
-
     images = 4 if settings.quick else 400
     seeds = [_FIRST_SEED + settings.seed * images + index for index in range(images)]
     counts = track(parallel_map(_counts, seeds, settings.scheduler, settings.jobs), "counts", images, "image")
@@ -23,8 +24,5 @@ def run(settings: Settings) -> dict[str, Any]:
 
 
 def _counts(seed: int) -> tuple[int, int]:
-    from latticeseg import segment
-    from latticeseg.discs import make_discs
-
     discs = make_discs(seed)
     return discs.classes, segment(discs.image, classes="auto").params.classes

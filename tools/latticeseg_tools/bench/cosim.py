@@ -3,16 +3,15 @@
 import time
 from typing import Any
 
+from latticeseg.params import Params
+from latticeseg.segmentation import plan
+from latticeseg_sim.jobs.engine import design_of
+from latticeseg_sim.jobs.job import Job
 from latticeseg_tools.bench import Settings
+from latticeseg_tools.bench.timing import photo
 
 
 def run(settings: Settings) -> dict[str, Any]:
-    from latticeseg.params import Params
-    from latticeseg.segmentation import plan
-    from latticeseg_sim.engine import design_of
-    from latticeseg_sim.job import Job
-    from latticeseg_tools.bench.timing import photo
-
     shape, options = ((48, 64), {"stages": 1, "classes": 2}) if settings.quick else ((1080, 1920), {})
     planned = plan(photo("coffee", shape), Params(seed=settings.seed).replace(**options))
     job = Job(design=design_of(planned), frames=[planned.picture.codes()])

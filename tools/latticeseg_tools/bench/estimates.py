@@ -2,7 +2,12 @@
 
 from typing import Any
 
+from latticeseg_hdl.design import Design
 from latticeseg_tools.bench import Settings
+from latticeseg_tools.fpga.cost.census import census
+from latticeseg_tools.fpga.fitting import fit
+from latticeseg_tools.fpga.target import Target
+from latticeseg_tools.output.wording import flags
 
 DESIGNS: list[tuple[str, str, dict[str, Any]]] = [
     ("icebreaker", "core", {"max_width": 640, "stages": 2}),
@@ -34,11 +39,6 @@ def run(settings: Settings) -> dict[str, Any]:
 
 
 def _row(board: str, kind: str, options: dict[str, Any]) -> dict[str, Any]:
-    from latticeseg_hdl.design import Design
-    from latticeseg_tools.fpga.cost.census import census
-    from latticeseg_tools.fpga.fitting import fit, flags
-    from latticeseg_tools.fpga.target import Target
-
     target = Target.of(board, kind)
     estimated = fit(target.params(None, options), target)
     guess, (real, _) = estimated.used, census(target, Design.of(estimated.params))

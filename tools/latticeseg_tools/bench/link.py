@@ -1,13 +1,18 @@
 """How much of the serial link's rate carries pixels, on a simulated iCEBreaker with a slow or bad wire."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from latticeseg import segmentation
+from latticeseg.discs import make_discs
+from latticeseg.params import Params
+from latticeseg_hdl.boards import BOARDS
+from latticeseg_hdl.design import Design
 from latticeseg_tools.bench import Settings
-
-if TYPE_CHECKING:
-    from latticeseg_tools.link.simulated import Wire
+from latticeseg_tools.link.channel import Channel
+from latticeseg_tools.link.remote import RemoteCore
+from latticeseg_tools.link.simulated import SimulatedPort, Wire, compile_board
 
 CASES = {"direct": (0.0, 0.0), "1 ms": (0.001, 0.0), "16 ms": (0.016, 0.0), "1 ms, lossy": (0.001, 1e-4)}
 """The adapter's latency in seconds, and the share of bytes that are lost each way."""
@@ -15,15 +20,6 @@ _PATIENCE = 600
 
 
 def run(settings: Settings) -> dict[str, Any]:
-    from latticeseg import segmentation
-    from latticeseg.discs import make_discs
-    from latticeseg.params import Params
-    from latticeseg_hdl.boards import BOARDS
-    from latticeseg_hdl.design import Design
-    from latticeseg_tools.link.channel import Channel
-    from latticeseg_tools.link.remote import RemoteCore
-    from latticeseg_tools.link.simulated import SimulatedPort, compile_board
-
     board, rng = BOARDS["icebreaker"], np.random.default_rng(settings.seed)
     image = make_discs(settings.seed, (32, 64) if settings.quick else (64, 256), classes=4).image
     figures: dict[str, Any] = {}
@@ -49,5 +45,5 @@ def run(settings: Settings) -> dict[str, Any]:
     return figures
 
 
-def _lossy(share: float, rng: np.random.Generator) -> "Wire":
+def _lossy(share: float, rng: np.random.Generator) -> Wire:
     return lambda data: np.frombuffer(data, np.uint8)[rng.random(len(data)) >= share].tobytes()

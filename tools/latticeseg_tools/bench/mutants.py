@@ -4,16 +4,15 @@ import collections
 import itertools
 from typing import Any
 
+from latticeseg._support import progress
+from latticeseg._support.executors import parallel_map
+from latticeseg_sim.mutation.campaign import CORES, Campaign, run_campaign
 from latticeseg_tools.bench import Settings
 
 _MUTANTS_PER_CORE, _QUICK_MUTANTS = 20, 3
 
 
 def run(settings: Settings) -> dict[str, Any]:
-    from latticeseg import progress
-    from latticeseg.executors import parallel_map
-    from latticeseg_sim.mutation.campaign import CORES, Campaign, run_campaign
-
     cores, count = (["frame"], _QUICK_MUTANTS) if settings.quick else (list(CORES), _MUTANTS_PER_CORE)
     campaigns = [Campaign(core, count, settings.seed) for core in cores]
     running = parallel_map(run_campaign, campaigns, settings.scheduler, settings.jobs)

@@ -2,15 +2,23 @@
 
 import dataclasses
 import functools
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from latticeseg_tools.bench import Settings
+import numpy as np
+from scipy import ndimage
+from scipy.stats import rankdata
 
-if TYPE_CHECKING:
-    import numpy as np
-
-    from latticeseg.discs import Discs
-    from latticeseg.segmentation import Plan
+from latticeseg import Params, segmentation
+from latticeseg._support.executors import parallel_map
+from latticeseg._support.progress import track
+from latticeseg.discs import Discs, make_discs
+from latticeseg.floating.lattice import FloatLattice
+from latticeseg.lattice.operations import Links
+from latticeseg.methods.multiscan import relax_in_scans, scan_links
+from latticeseg.methods.schedule import Schedule
+from latticeseg.metrics import object_scores, pixel_error
+from latticeseg.segmentation import Plan, plan
+from latticeseg_tools.bench import Settings, paper_plots
 
 METHODS = ("csnn", "boundary", "multiscan", "mrf")
 PUBLISHED_WINS = {"boundary": 137, "multiscan": 144, "mrf": 161}
@@ -23,12 +31,6 @@ Scores = dict[str, dict[str, float]]
 
 
 def run(settings: Settings) -> dict[str, Any]:
-    import numpy as np
-
-    from latticeseg.executors import parallel_map
-    from latticeseg.progress import track
-    from latticeseg_tools.bench import paper_plots
-
     images, curve_images, side = (3, 1, 64) if settings.quick else (200, 10, 256)
     seeds = [_FIRST_SEED + settings.seed * images + index for index in range(images)]
 
@@ -56,8 +58,6 @@ def run(settings: Settings) -> dict[str, Any]:
 
 def summarize(trials: list[Scores], start_is_whole: list[bool]) -> dict[str, Any]:
     """Wins over CSNN (a tie is none) and rank sums (0 for the best; ties share) from each image's scores."""
-    import numpy as np
-    from scipy.stats import rankdata
 
     def column(run: str, measure: str) -> np.ndarray:
         return np.array([scores[run][measure] for scores in trials])
@@ -82,31 +82,21 @@ def summarize(trials: list[Scores], start_is_whole: list[bool]) -> dict[str, Any
     }
 
 
-def _planned(seed: int, side: int) -> "tuple[Discs, Plan]":
-    from latticeseg import Params
-    from latticeseg.discs import make_discs
-    from latticeseg.segmentation import plan
-
+def _planned(seed: int, side: int) -> tuple[Discs, Plan]:
     discs = make_discs(seed, (side, side))
     return discs, plan(discs.image, Params.create("paper", classes=discs.classes))
 
 
-def _changed(plan: "Plan", **options: Any) -> "Plan":
+def _changed(plan: Plan, **options: Any) -> Plan:
     return dataclasses.replace(plan, params=plan.params.replace(**options))
 
 
-def _near_border(truth: "np.ndarray") -> "np.ndarray":
-    from scipy import ndimage
-
+def _near_border(truth: np.ndarray) -> np.ndarray:
     return ndimage.morphological_gradient(truth, 2 * _BORDER_REACH + 1) > 0
 
 
 def _trial(seed: int, side: int) -> tuple[Scores, bool]:
     """Every network's scores from one Kohonen start, and whether that start has a unit at each true class."""
-    import numpy as np
-
-    from latticeseg import segmentation
-
     discs, plan = _planned(seed, side)
     labels = {method: segmentation.run(_changed(plan, method=method)).labels for method in METHODS}
     # These three change one thing each, to show where a difference from the paper comes from.
@@ -119,14 +109,7 @@ def _trial(seed: int, side: int) -> tuple[Scores, bool]:
     return scores, len(set(nearest)) == discs.classes
 
 
-def _varied_multiscan(plan: "Plan", radius: int | None = None, freeze: bool = True) -> "np.ndarray":
-    import numpy as np
-
-    from latticeseg.floating.lattice import FloatLattice
-    from latticeseg.lattice import Links
-    from latticeseg.methods.multiscan import relax_in_scans, scan_links
-    from latticeseg.methods.schedule import Schedule
-
+def _varied_multiscan(plan: Plan, radius: int | None = None, freeze: bool = True) -> np.ndarray:
     assert plan.model is not None
     params = plan.params.replace(method="multiscan")
     scans, visited = [], np.zeros(plan.picture.shape, bool)
@@ -139,9 +122,7 @@ def _varied_multiscan(plan: "Plan", radius: int | None = None, freeze: bool = Tr
     return schedule.lattice.labels
 
 
-def _scores(labels: "np.ndarray", truth: "np.ndarray") -> dict[str, float]:
-    from latticeseg.metrics import object_scores, pixel_error
-
+def _scores(labels: np.ndarray, truth: np.ndarray) -> dict[str, float]:
     scores, border = object_scores(labels, truth), _near_border(truth)
     large = scores.areas >= _SLIVER_PIXELS
     return {
@@ -156,12 +137,8 @@ def _scores(labels: "np.ndarray", truth: "np.ndarray") -> dict[str, float]:
     }
 
 
-def _energy_curves(seed: int, side: int) -> "np.ndarray":
+def _energy_curves(seed: int, side: int) -> np.ndarray:
     """Eq. 1 as `(methods, 2, iterations)`: near the true boundaries, and in the interior."""
-    import numpy as np
-
-    from latticeseg import segmentation
-
     discs, plan = _planned(seed, side)
     border = _near_border(discs.truth)
     curves = np.zeros((len(METHODS), 2, _CURVE_ITERATIONS))

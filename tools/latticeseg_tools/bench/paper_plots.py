@@ -1,10 +1,12 @@
 """The plots of the first paper's experiment: its Figs. 5, 10, 12 and 13."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    import numpy as np
+import numpy as np
+
+from latticeseg._support.extras import require
+from latticeseg._support.files import atomic_write
 
 
 def plot_scores(report: dict[str, Any], pm: dict[str, list[float]], path: Path) -> None:
@@ -28,7 +30,7 @@ def plot_scores(report: dict[str, Any], pm: dict[str, list[float]], path: Path) 
     _save(figure, path)
 
 
-def plot_energies(curves: "dict[str, np.ndarray]", path: Path) -> None:
+def plot_energies(curves: dict[str, np.ndarray], path: Path) -> None:
     """Each method's `(2, iterations)` energies, the boundary's beside the interior's."""
     figure = _figure(9)
     panels = figure.subplots(1, 2, sharey=True)
@@ -42,13 +44,9 @@ def plot_energies(curves: "dict[str, np.ndarray]", path: Path) -> None:
 
 
 def _figure(width: float) -> Any:
-    from latticeseg.files import require
-
     return require("matplotlib.figure", "bench").Figure(figsize=(width, 3.2), layout="constrained")
 
 
 def _save(figure: Any, path: Path) -> None:
-    from latticeseg.files import atomic_write
-
     with atomic_write(path) as scratch:
         figure.savefig(scratch, dpi=100)

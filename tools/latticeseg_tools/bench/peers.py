@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from latticeseg.files import require
-from latticeseg.model import ClassModel
+from latticeseg._support.extras import require
+from latticeseg.lattice.model import ClassModel
 
 BASELINE_SMOOTHNESS = 4.0
 """Nats for each pair of side neighbours with different labels."""

@@ -3,26 +3,25 @@
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from latticeseg.errors import LatticesegError
-from latticeseg_tools.bench import Settings
+import numpy as np
+from skimage.measure import label
+from skimage.segmentation import felzenszwalb
 
-if TYPE_CHECKING:
-    import numpy as np
-
-    from latticeseg_tools.bsds import Photo
+from latticeseg import segment
+from latticeseg._support.errors import LatticesegError
+from latticeseg._support.extras import require
+from latticeseg._support.files import atomic_write
+from latticeseg._support.progress import track
+from latticeseg.metrics.regions import region_scores
+from latticeseg_tools.bench import Settings, bsds
+from latticeseg_tools.bench.bsds import Photo
 
 Segmenter = Callable[["np.ndarray"], "np.ndarray"]
 
 
 def run(settings: Settings) -> dict[str, Any]:
-    import numpy as np
-
-    from latticeseg.files import require
-    from latticeseg.progress import track
-    from latticeseg_tools import bsds
-
     if settings.data is None:
         raise LatticesegError("this benchmark needs BSDS500: name its folder with --data")
     photos = bsds.load(settings.data, "val", 3 if settings.quick else None)
@@ -54,10 +53,6 @@ def run(settings: Settings) -> dict[str, Any]:
 
 def _segmenters(opencv: Any) -> dict[str, Segmenter]:
     """Each peer's settings were tuned on train."""
-    from skimage.segmentation import felzenszwalb
-
-    from latticeseg import segment
-
     graph = opencv.ximgproc.segmentation.createGraphSegmentation(sigma=0.8, k=600, min_size=500)
     return {
         "default": lambda image: segment(image, method="regions").labels,
@@ -67,12 +62,8 @@ def _segmenters(opencv: Any) -> dict[str, Segmenter]:
     }
 
 
-def _measure(segmenter: Segmenter, photo: "Photo") -> list[float]:
+def _measure(segmenter: Segmenter, photo: Photo) -> list[float]:
     """The scores and the count of the 4-connected regions, and the milliseconds."""
-    from skimage.measure import label
-
-    from latticeseg.metrics.regions import region_scores
-
     start = time.perf_counter()
     labels = segmenter(photo.image)
     seconds = time.perf_counter() - start
@@ -81,8 +72,6 @@ def _measure(segmenter: Segmenter, photo: "Photo") -> list[float]:
 
 
 def _plot(methods: dict[str, dict[str, float]], path: Path) -> None:
-    from latticeseg.files import atomic_write, require
-
     figure = require("matplotlib.figure", "bench").Figure(figsize=(8, 2.2), layout="constrained")
     titles = {
         "covering": "covering ↑",

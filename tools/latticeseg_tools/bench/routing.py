@@ -11,7 +11,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from latticeseg._support import progress
+from latticeseg_hdl.design import Design
 from latticeseg_tools.bench import Settings
+from latticeseg_tools.fpga.chips import TOP
+from latticeseg_tools.fpga.routing import choose_placer, route
+from latticeseg_tools.fpga.synthesis import synthesize
+from latticeseg_tools.fpga.target import Target
+from latticeseg_tools.output.outcome import to_json
+from latticeseg_tools.search.nearest import fitted
 
 
 class Row(NamedTuple):
@@ -39,14 +47,6 @@ def run(settings: Settings) -> dict[str, Any]:
 
 def route_row(name: str, seeds: Sequence[int], keep: Path | None = None) -> dict[str, Any]:
     """Synthesise once and route for each seed. `keep` gets the logs, in a folder named as the row."""
-    from latticeseg import progress
-    from latticeseg_hdl.design import Design
-    from latticeseg_tools.fpga.chips import TOP
-    from latticeseg_tools.fpga.fitting import fitted
-    from latticeseg_tools.fpga.routing import choose_placer, route
-    from latticeseg_tools.fpga.synthesis import synthesize
-    from latticeseg_tools.fpga.target import Target
-
     row = ROWS[name]
     target = Target.of(row.board, "core", row.mhz)
     chip, design = target.chip, Design.of(fitted(target.params(None, row.options), target))
@@ -73,8 +73,6 @@ def route_row(name: str, seeds: Sequence[int], keep: Path | None = None) -> dict
 
 
 def _main() -> None:
-    from latticeseg_tools.outcome import to_json
-
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="+", choices=ROWS)
     parser.add_argument("--seeds", nargs="+", type=int, default=[0])

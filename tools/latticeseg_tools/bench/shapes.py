@@ -3,12 +3,20 @@
 from pathlib import Path
 from time import thread_time
 from timeit import repeat
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import numpy as np
+from skimage import data
+from skimage.segmentation import felzenszwalb
+from skimage.transform import resize
+
+from latticeseg import Params, segment
+from latticeseg._support.extras import require
+from latticeseg._support.files import atomic_write
+from latticeseg.shapes import regularize, regularize_labels
+from latticeseg.shapes.energy import energy
 from latticeseg_tools.bench import Settings
-
-if TYPE_CHECKING:
-    import numpy as np
+from latticeseg_tools.bench.dense_hopfield import dense_hopfield
 
 _PHOTOS = ("astronaut", "coffee", "chelsea", "rocket")
 _ITERATIONS = 20
@@ -16,8 +24,6 @@ _SETTLING_ITERATIONS = 500
 
 
 def run(settings: Settings) -> dict[str, Any]:
-    from skimage import data
-
     photos = {name: getattr(data, name)() for name in _PHOTOS[: 1 if settings.quick else None]}
     energies = {name: _energies(photo, settings.quick) for name, photo in photos.items()}
     if settings.plots:
@@ -30,16 +36,8 @@ def run(settings: Settings) -> dict[str, Any]:
     }
 
 
-def _speeds(photo: "np.ndarray", repeats: int) -> dict[str, Any]:
+def _speeds(photo: np.ndarray, repeats: int) -> dict[str, Any]:
     """On a graph segmentation of the photo: tens of ragged segments, as in the paper."""
-    import numpy as np
-    from skimage.segmentation import felzenszwalb
-    from skimage.transform import resize
-
-    from latticeseg import Params
-    from latticeseg.shapes import regularize_labels
-    from latticeseg_tools.bench.dense_hopfield import dense_hopfield
-
     labels = felzenszwalb(resize(photo, (128, 192)), scale=100, min_size=50)
     params = Params(regularize=_ITERATIONS)
     competitive = params.replace(network="competitive")
@@ -63,14 +61,8 @@ def _speeds(photo: "np.ndarray", repeats: int) -> dict[str, Any]:
     }
 
 
-def _energies(photo: "np.ndarray", quick: bool) -> dict[str, Any]:
+def _energies(photo: np.ndarray, quick: bool) -> dict[str, Any]:
     """Eq. 1 after each iteration, as a share of the first, on the lattice's four classes."""
-    import numpy as np
-
-    from latticeseg import Params, segment
-    from latticeseg.shapes import regularize
-    from latticeseg.shapes.energy import energy
-
     labels = segment(photo[::4, ::4] if quick else photo, classes=4).labels
     figures = {}
     for engine in ("float", "fixed"):
@@ -86,8 +78,6 @@ def _energies(photo: "np.ndarray", quick: bool) -> dict[str, Any]:
 
 
 def _plot(energies: dict[str, Any], path: Path) -> None:
-    from latticeseg.files import atomic_write, require
-
     figure = require("matplotlib.figure", "bench").Figure(figsize=(5.5, 3.2), layout="constrained")
     axes = figure.subplots()
     for index, (name, engines) in enumerate(energies.items()):

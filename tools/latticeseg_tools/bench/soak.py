@@ -8,6 +8,10 @@ import collections
 import os
 from typing import Any
 
+from latticeseg._support import progress
+from latticeseg._support.executors import parallel_map
+from latticeseg._support.programs import find_program
+from latticeseg_sim.soak import Trial, run_trial
 from latticeseg_tools.bench import Settings
 
 _SMALL_CORES, _DEEP_CORES, _UPDATES = 200, 4, 10**9
@@ -15,11 +19,6 @@ _WIDE_CORES, _QUICK_CORES = 12, 2
 
 
 def run(settings: Settings) -> dict[str, Any]:
-    from latticeseg import progress
-    from latticeseg.executors import parallel_map
-    from latticeseg_sim.programs import find_program
-    from latticeseg_sim.soak import Trial, run_trial
-
     find_program("iverilog")
     deep = [
         Trial(settings.seed, n, _UPDATES // _DEEP_CORES) for n in range(0 if settings.quick else _DEEP_CORES)

@@ -2,9 +2,15 @@
 
 import functools
 import time
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from latticeseg_tools.bench import Settings
+import numpy as np
+
+from latticeseg import segment
+from latticeseg._support.extras import require
+from latticeseg.discs import make_discs
+from latticeseg.jit.threads import thread_count
+from latticeseg_tools.bench import Settings, peers
 from latticeseg_tools.bench.timing import (
     FULL_HD,
     PHOTOS,
@@ -15,18 +21,11 @@ from latticeseg_tools.bench.timing import (
     photo,
 )
 
-if TYPE_CHECKING:
-    import numpy as np
-
 _CLASSES = 4
 _OUR_ROUNDS = 20
 
 
 def run(settings: Settings) -> dict[str, Any]:
-    from latticeseg.discs import make_discs
-    from latticeseg.files import require
-    from latticeseg.jit.threads import thread_count
-
     large, small = ((96, 128), (48, 48)) if settings.quick else (FULL_HD, SMALL)
     seeds = range(settings.seed, settings.seed + (1 if settings.quick else 4))
     cases = {
@@ -43,10 +42,8 @@ def run(settings: Settings) -> dict[str, Any]:
     return {"threads": threads} | {name: _side_by_side(images) for name, images in cases.items()}
 
 
-def _side_by_side(images: "list[np.ndarray]") -> dict[str, Any]:
+def _side_by_side(images: list[np.ndarray]) -> dict[str, Any]:
     """Mean times over the images, and their ratios."""
-    from latticeseg.jit.threads import thread_count
-
     times = [_seconds(image) for image in images]
     mean = {name: sum(each[name] for each in times) / len(times) for name in times[0]}
     return {
@@ -60,11 +57,7 @@ def _side_by_side(images: "list[np.ndarray]") -> dict[str, Any]:
     }
 
 
-def _seconds(image: "np.ndarray") -> dict[str, float]:
-    from latticeseg import segment
-    from latticeseg.files import require
-    from latticeseg_tools.bench import peers
-
+def _seconds(image: np.ndarray) -> dict[str, float]:
     peers.baseline(image[:16, :16], _CLASSES)
     pools = require("threadpoolctl", "bench").ThreadpoolController()
 

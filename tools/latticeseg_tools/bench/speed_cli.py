@@ -9,6 +9,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from latticeseg.images import write_image
+from latticeseg.jit.threads import thread_count
+from latticeseg.params import METHODS
 from latticeseg_tools.bench import Settings
 from latticeseg_tools.bench.timing import (
     FULL_HD,
@@ -25,16 +28,11 @@ _PROGRAM = "-m", "latticeseg_tools"
 
 
 def run(settings: Settings) -> dict[str, Any]:
-    from latticeseg.jit.threads import thread_count
-
     with tempfile.TemporaryDirectory() as folder:
         return {"threads": thread_count()} | _measure(Path(folder), settings.quick)
 
 
 def _measure(folder: Path, quick: bool) -> dict[str, Any]:
-    from latticeseg.images import write_image
-    from latticeseg.params import METHODS
-
     # Warm caches include Python's bytecode, for both sides, whatever the installation has.
     environment = os.environ | {
         "PYTHONDONTWRITEBYTECODE": "",

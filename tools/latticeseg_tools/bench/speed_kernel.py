@@ -2,15 +2,22 @@
 
 import functools
 import time
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from latticeseg_tools.bench import Settings
+import numpy as np
+
+from latticeseg import Params, segmentation
+from latticeseg.discs import make_discs
+from latticeseg.floating.lattice import FloatLattice
+from latticeseg.floating.sweep import aligned_zeros
+from latticeseg.jit.threads import thread_count
+from latticeseg.lattice.operations import Links
+from latticeseg.params import METHODS
+from latticeseg.segmentation import Plan, plan
+from latticeseg_sim.cosimulation import cosimulate, scenario_for
+from latticeseg_sim.jobs.engine import design_of
+from latticeseg_tools.bench import Settings, limits
 from latticeseg_tools.bench.timing import FULL_HD, PHOTOS, best_seconds, milliseconds, on_threads, photo
-
-if TYPE_CHECKING:
-    import numpy as np
-
-    from latticeseg.segmentation import Plan
 
 _OPERATIONS_A_NEURON = 25
 """Of `floating.neuron` under the default rule: 8 for the score, 7 for the winner, 10 for the update."""
@@ -19,9 +26,6 @@ _CACHED_NEURONS = 32_768
 
 
 def run(settings: Settings) -> dict[str, Any]:
-    from latticeseg.discs import make_discs
-    from latticeseg.jit.threads import thread_count
-
     shape, rounds = ((64, 96), 2) if settings.quick else (FULL_HD, 5)
     images = {"discs": make_discs(settings.seed, shape, 4).image, "photo": photo(PHOTOS[0], shape)}
     return {
@@ -34,23 +38,15 @@ def run(settings: Settings) -> dict[str, Any]:
     }
 
 
-def _dense(planned: "Plan") -> "np.ndarray":
-    from latticeseg.floating.lattice import FloatLattice
-    from latticeseg.lattice import Links
-
+def _dense(planned: Plan) -> np.ndarray:
     assert planned.model is not None
     lattice = FloatLattice(planned.picture, planned.params, planned.model, skip_settled=False)
     lattice.relax(planned.params.stages, Links())
     return lattice.labels
 
 
-def _dense_rate(image: "np.ndarray", rounds: int) -> dict[str, Any]:
+def _dense_rate(image: np.ndarray, rounds: int) -> dict[str, Any]:
     """The time includes the class costs and the labels; the operations counted are the iterations' alone."""
-    from latticeseg import Params
-    from latticeseg.floating.sweep import aligned_zeros
-    from latticeseg.segmentation import plan
-    from latticeseg_tools.bench import limits
-
     planned, planes, turns = plan(image, Params()), aligned_zeros(3, _CACHED_NEURONS), 1000
     jobs = {
         "dense": on_threads(1, lambda: _dense(planned)),
@@ -72,11 +68,8 @@ def _dense_rate(image: "np.ndarray", rounds: int) -> dict[str, Any]:
     }
 
 
-def _methods(image: "np.ndarray", rounds: int) -> dict[str, Any]:
+def _methods(image: np.ndarray, rounds: int) -> dict[str, Any]:
     """Whole runs after the fit, with edge detection and the pyramid's upper levels."""
-    from latticeseg import Params, segmentation
-    from latticeseg.params import METHODS
-
     plans = {name: segmentation.plan(image, Params(method=name)) for name in METHODS if name != "regions"}
     jobs = {name: functools.partial(segmentation.run, planned) for name, planned in plans.items()}
     iterations = {name: job().iterations for name, job in jobs.items()}
@@ -89,12 +82,8 @@ def _methods(image: "np.ndarray", rounds: int) -> dict[str, Any]:
     }
 
 
-def _against_verilog(image: "np.ndarray") -> dict[str, Any]:
+def _against_verilog(image: np.ndarray) -> dict[str, Any]:
     """The simulator's time leaves out its compilation, and the fixed engine's run that it is checked by."""
-    from latticeseg import Params, segmentation
-    from latticeseg_sim.cosimulation import cosimulate, scenario_for
-    from latticeseg_sim.engine import design_of
-
     planned = segmentation.plan(image, Params())
     simulated = []
     for _ in range(3):

@@ -8,6 +8,12 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from latticeseg import segment
+from latticeseg.discs import make_discs
+from latticeseg.jit.threads import thread_count
+from latticeseg.params import METHODS
 from latticeseg_tools.bench import Settings
 from latticeseg_tools.bench.timing import LARGE, PHOTOS, best_seconds, milliseconds, photo, size_name
 
@@ -29,13 +35,6 @@ print(json.dumps({"ms": 1000 * seconds, "peak_mb": peak, "above_idle_mb": peak -
 
 
 def run(settings: Settings) -> dict[str, Any]:
-    import numpy as np
-
-    from latticeseg import segment
-    from latticeseg.discs import make_discs
-    from latticeseg.jit.threads import thread_count
-    from latticeseg.params import METHODS
-
     options: dict[str, dict[str, Any]] = {name: {"method": name} for name in METHODS if name != "regions"}
     options |= {f"mrf, {classes} classes": {"classes": classes} for classes in (2, 8, 16)}
     options["mrf, fixed"] = {"engine": "fixed"}

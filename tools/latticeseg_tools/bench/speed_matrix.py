@@ -1,23 +1,21 @@
 """Milliseconds of whole `segment` for each method, engine, size and class count, up to 1080p."""
 
 import functools
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import numpy as np
+
+from latticeseg import segment
+from latticeseg.discs import make_discs
+from latticeseg.jit.threads import thread_count
+from latticeseg.params import METHODS
 from latticeseg_tools.bench import Settings
 from latticeseg_tools.bench.timing import FULL_HD, PHOTOS, SMALL, best_seconds, milliseconds, photo, size_name
-
-if TYPE_CHECKING:
-    import numpy as np
 
 _CLASSES = (2, 4, 8, 16)
 
 
 def run(settings: Settings) -> dict[str, Any]:
-    from latticeseg import segment
-    from latticeseg.discs import make_discs
-    from latticeseg.jit.threads import thread_count
-    from latticeseg.params import METHODS
-
     counts = _CLASSES[:2] if settings.quick else _CLASSES
     for method in METHODS:
         segment(photo(PHOTOS[0], (48, 64)), method=method)
@@ -38,10 +36,8 @@ def run(settings: Settings) -> dict[str, Any]:
     return figures
 
 
-def _row(images: "dict[int, np.ndarray]", method: str, engine: str) -> list[float]:
+def _row(images: dict[int, np.ndarray], method: str, engine: str) -> list[float]:
     """A time for each class count, or a single one for `regions`, which has no classes."""
-    from latticeseg import segment
-
     jobs = {
         classes: functools.partial(segment, image, classes, method, engine=engine)
         for classes, image in images.items()

@@ -3,10 +3,12 @@
 import math
 import time
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
-if TYPE_CHECKING:
-    import numpy as np
+import numpy as np
+from skimage import data
+
+from latticeseg.jit.threads import using_threads
 
 SMALL, FULL_HD, LARGE = (256, 256), (1080, 1920), (4000, 6000)
 PHOTOS = ("astronaut", "chelsea", "rocket", "immunohistochemistry")
@@ -27,16 +29,11 @@ def best_seconds(jobs: Mapping[Name, Callable[[], object]], rounds: int) -> dict
 
 
 def on_threads(count: int, job: Callable[[], object]) -> Callable[[], object]:
-    from latticeseg.jit.threads import using_threads
-
     return using_threads(count)(job)
 
 
-def photo(name: str, shape: tuple[int, int]) -> "np.ndarray":
+def photo(name: str, shape: tuple[int, int]) -> np.ndarray:
     """A sample photo, cropped or mirrored to `shape`. Enlarging it would make it smoother, and so easier."""
-    import numpy as np
-    from skimage import data
-
     image = getattr(data, name)()
     margins = [(0, max(wanted - size, 0)) for wanted, size in zip(shape, image.shape, strict=False)]
     image = np.pad(image, [*margins, (0, 0)], mode="symmetric")

@@ -7,18 +7,19 @@ Each benchmark fixes its own settings; of the shared options, only --seed reache
 
 import argparse
 import importlib
-import pkgutil
 import platform
 from collections.abc import Iterator
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
-from latticeseg import progress
-from latticeseg.errors import LatticesegError
+from latticeseg._support import progress
+from latticeseg._support.errors import LatticesegError
+from latticeseg._support.executors import usable_cores
 from latticeseg.params import Params
-from latticeseg_tools import arguments, bench
-from latticeseg_tools.outcome import Outcome, to_json
+from latticeseg_tools import bench
+from latticeseg_tools.arguments import shared
+from latticeseg_tools.output.catalogue import runnable_modules
+from latticeseg_tools.output.outcome import Outcome, to_json
 
 _HARDWARE = ("boards", "cosim", "estimates", "link", "mutants", "routing", "soak")
 
@@ -30,16 +31,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--quick", action="store_true", help="small versions, to see that they work")
     parser.add_argument("--data", type=Path, metavar="DIR", help="the BSDS500 folder")
     parser.add_argument("--plots", type=Path, metavar="DIR", help="draw plots in this folder")
-    arguments.add_executor(parser)
+    shared.add_executor(parser)
 
 
 def run(args: argparse.Namespace, params: Params) -> Outcome:
-    from latticeseg.executors import usable_cores
-
-    known = _benchmarks()
+    known = runnable_modules(bench)
     if args.list:
-        titles = {name: (module.__doc__ or "").partition("\n")[0] for name, module in known.items()}
-        return Outcome(titles, "\n".join(_lines(titles)))
+        return Outcome(known, "\n".join(_lines(known)))
     for name in args.names:
         if name not in known:
             raise LatticesegError(f"unknown benchmark {name!r}; choose from {', '.join(known)}")
@@ -51,18 +49,12 @@ def run(args: argparse.Namespace, params: Params) -> Outcome:
     for name in args.names or [name for name in known if args.all or name not in _HARDWARE]:
         progress.note(f"running {name}")
         try:
-            report[name] = known[name].run(settings)
+            report[name] = importlib.import_module(f"{bench.__name__}.{name}").run(settings)
         except LatticesegError as error:
             if args.names:
                 raise
             report[name] = {"not_run": str(error)}
     return Outcome(report, "\n".join(_lines(report)))
-
-
-def _benchmarks() -> dict[str, ModuleType]:
-    names = [module.name for module in pkgutil.iter_modules(bench.__path__)]
-    modules = {name: importlib.import_module(f"{bench.__name__}.{name}") for name in names}
-    return {name: module for name, module in modules.items() if hasattr(module, "run")}
 
 
 def _lines(figures: dict[Any, Any], indent: str = "") -> Iterator[str]:

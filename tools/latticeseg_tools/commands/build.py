@@ -8,16 +8,17 @@ import argparse
 import dataclasses
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from latticeseg.params import Params
-from latticeseg_tools import arguments
-from latticeseg_tools.fpga.options import BOARD_HELP, add_target
-from latticeseg_tools.outcome import Outcome
-
-if TYPE_CHECKING:
-    from latticeseg_tools.fpga.flow import Build
-    from latticeseg_tools.fpga.target import Target
+from latticeseg_tools.arguments import shared
+from latticeseg_tools.arguments.designs import design_of
+from latticeseg_tools.arguments.hardware import BOARD_HELP, add_target
+from latticeseg_tools.fpga import vivado
+from latticeseg_tools.fpga.flow import Build, build
+from latticeseg_tools.fpga.target import Target
+from latticeseg_tools.output.outcome import Outcome
+from latticeseg_tools.search.nearest import fitted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,19 +28,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--placer", choices=("heap", "static"), help="[default: static for a large ECP5 design]"
     )
-    arguments.add_model(parser)
+    shared.add_model(parser)
 
 
 def run(args: argparse.Namespace, params: Params) -> Outcome:
-    from latticeseg_tools.fpga.designs import design_of
-    from latticeseg_tools.fpga.fitting import fitted
-    from latticeseg_tools.fpga.flow import build
-    from latticeseg_tools.fpga.target import Target
-
     target = Target.of(args.board, args.kind, args.mhz)
     design = design_of(args, target)
     design = dataclasses.replace(design, params=fitted(design.params, target))
-    built = build(target, design, args.output, placer=args.placer, inputs=arguments.shared_inputs(args))
+    built = build(target, design, args.output, placer=args.placer, inputs=shared.shared_inputs(args))
     report = _report(target, built, args.output) | {
         "seed": design.params.seed,
         "design": design.params.given(),
@@ -47,9 +43,7 @@ def run(args: argparse.Namespace, params: Params) -> Outcome:
     return Outcome(report, _text(target, built, report), status=int(bool(built.missed)))
 
 
-def _report(target: "Target", built: "Build", folder: Path) -> dict[str, Any]:
-    from latticeseg_tools.fpga import vivado
-
+def _report(target: Target, built: Build, folder: Path) -> dict[str, Any]:
     # Of the clocks that run at the core's rate, the one with the least to spare.
     core = min(
         built.clocks, key=lambda clock: (abs(clock.target_mhz - target.mhz) > 1, clock.margin), default=None
@@ -75,7 +69,7 @@ def _report(target: "Target", built: "Build", folder: Path) -> dict[str, Any]:
     }
 
 
-def _text(target: "Target", built: "Build", report: dict[str, Any]) -> str:
+def _text(target: Target, built: Build, report: dict[str, Any]) -> str:
     lines = [f"{target}:", built.used.table(target.chip.capacity)]
     for clock in built.clocks:
         verdict = "meets" if clock.met else "MISSES"

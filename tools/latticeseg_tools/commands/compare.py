@@ -8,13 +8,19 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from latticeseg import files
-from latticeseg.errors import LatticesegError
+from latticeseg._support import files
+from latticeseg._support.errors import LatticesegError
 from latticeseg.params import Params
-from latticeseg_tools import arguments
-from latticeseg_tools.compare import wording
-from latticeseg_tools.fpga.options import BOARD_HELP, DEFAULT_AGREEMENT, VIDEO_MHZ, agreement, megahertz
-from latticeseg_tools.outcome import Outcome, to_json
+from latticeseg_tools.arguments import shared
+from latticeseg_tools.arguments.hardware import BOARD_HELP, DEFAULT_AGREEMENT, VIDEO_MHZ, agreement, megahertz
+from latticeseg_tools.compare.page import render
+from latticeseg_tools.compare.report import Totals, compare_all
+from latticeseg_tools.compare.samples import find_samples
+from latticeseg_tools.compare.throughput import throughput
+from latticeseg_tools.fpga.target import Target
+from latticeseg_tools.output import wording
+from latticeseg_tools.output.outcome import Outcome, to_json
+from latticeseg_tools.search.sweep import sweep
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,29 +46,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--mhz", type=megahertz, default=VIDEO_MHZ, help="the hardware's assumed clock [default 148.5]"
     )
-    arguments.add_model(parser)
-    arguments.add_executor(parser)
+    shared.add_model(parser)
+    shared.add_executor(parser)
 
 
 def run(args: argparse.Namespace, params: Params) -> Outcome:
-    from latticeseg_tools.compare.page import render
-    from latticeseg_tools.compare.report import Totals, compare_all
-    from latticeseg_tools.compare.samples import find_samples
-    from latticeseg_tools.compare.throughput import throughput
-
     if args.output and args.output.suffix.lower() not in (".html", ".htm"):
         raise LatticesegError(f"cannot write {args.output}: the page's name must end in .html")
     samples = find_samples(args.images, args.truth)
     figures = args.output and args.output.with_suffix(".json")
     read = [path for sample in samples for path in (sample.path, sample.truth_path)]
-    arguments.check_outputs(args, [args.output, figures], read)
-    model = arguments.model_of(args)
+    shared.check_outputs(args, [args.output, figures], read)
+    model = shared.model_of(args)
 
     swept = None
     if args.sweep:
-        from latticeseg_tools.compare.sweep import sweep
-        from latticeseg_tools.fpga.target import Target
-
         wanted = DEFAULT_AGREEMENT if args.min_agreement is None else args.min_agreement
         swept = sweep(samples, params, model, Target.of(args.board), wanted)
     images, views = compare_all(samples, params, model, args.scheduler, args.jobs)

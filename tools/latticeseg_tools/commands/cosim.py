@@ -15,19 +15,23 @@ import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from latticeseg.errors import LatticesegError
+from latticeseg import images
+from latticeseg._support import files, progress
+from latticeseg._support.errors import LatticesegError
 from latticeseg.params import Params
-from latticeseg_tools import arguments
-from latticeseg_tools.outcome import Outcome
-
-if TYPE_CHECKING:
-    from latticeseg_hdl.design import Design
-    from latticeseg_sim.dataflow.traffic import VideoTiming
-    from latticeseg_sim.job import Report
+from latticeseg.picture.picture import prepare
+from latticeseg.segmentation import plan
+from latticeseg_hdl.design import Design
+from latticeseg_sim.backends.cocotb_runner import WAVEFORM_SUFFIXES
+from latticeseg_sim.cosimulation import Recording
+from latticeseg_sim.dataflow.traffic import VideoTiming, parse_pauses
+from latticeseg_sim.jobs.engine import design_of, regularizer_job
+from latticeseg_sim.jobs.job import Job, Report
+from latticeseg_tools.arguments import shared
+from latticeseg_tools.output.outcome import Outcome
 
 _EVIDENCE = Path("cosim-mismatch.vcd")
 _MAX_PIXELS = 2**27
@@ -51,10 +55,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="build the model in, as `verilog --fit` does, and load nothing",
     )
-    add(
-        "--frames", type=arguments.positive, metavar="N", help="send N frames, repeating or cutting the input"
-    )
-    arguments.add_model(parser)
+    add("--frames", type=shared.positive, metavar="N", help="send N frames, repeating or cutting the input")
+    shared.add_model(parser)
     add = parser.add_argument_group("dataflow").add_argument
     add("--timing", help="a camera: 720p60, 1080p60, 2160p60, or the totals with blanking, as 800x525@60")
     add("--clock", type=_megahertz, metavar="MHZ", help="the core's clock [default: pixel clock / lanes]")
@@ -89,11 +91,6 @@ def _window(text: str) -> range:
 
 
 def run(args: argparse.Namespace, params: Params) -> Outcome:
-    from latticeseg import files, progress
-    from latticeseg_sim.cosimulation import Recording
-    from latticeseg_sim.dataflow.traffic import parse_pauses
-    from latticeseg_sim.job import Job
-
     _check(args)
     rng = np.random.default_rng(params.seed)
     patterns = {"input": args.gaps, "output": args.stall}
@@ -123,8 +120,6 @@ def run(args: argparse.Namespace, params: Params) -> Outcome:
 
 
 def _check(args: argparse.Namespace) -> None:
-    from latticeseg_sim.cocotb_runner import WAVEFORM_SUFFIXES
-
     suffix = WAVEFORM_SUFFIXES.get(args.simulator, ".vcd")
     refusals = {
         "give an image to send, or --regression": not (args.images or args.regression),
@@ -139,21 +134,15 @@ def _check(args: argparse.Namespace) -> None:
     for message, refused in refusals.items():
         if refused:
             raise LatticesegError(message)
-    arguments.check_outputs(args, [args.timeline, args.waveform], args.images)
+    shared.check_outputs(args, [args.timeline, args.waveform], args.images)
 
 
-def _load(args: argparse.Namespace, params: Params) -> "tuple[Design, list[np.ndarray], VideoTiming | None]":
+def _load(args: argparse.Namespace, params: Params) -> tuple[Design, list[np.ndarray], VideoTiming | None]:
     """The core, and the codes of each frame."""
-    from latticeseg.picture import prepare
-    from latticeseg.segmentation import plan
-    from latticeseg_hdl.design import Design
-    from latticeseg_sim.dataflow.traffic import VideoTiming
-    from latticeseg_sim.engine import design_of, regularizer_job
-
     images = _within_limit(itertools.islice(_read(args.images, params), args.frames))
     if not images:
         shape = min(_REGRESSION_SHAPE[0], params.max_height), min(_REGRESSION_SHAPE[1], params.max_width)
-        return Design.of(params, None if params.control else shape, arguments.model_of(args)), [], None
+        return Design.of(params, None if params.control else shape, shared.model_of(args)), [], None
     timing = VideoTiming.parse(args.timing, images[0].shape[:2]) if args.timing else None
     if timing is not None:
         images = _within_limit(map(timing.fit, images))
@@ -166,7 +155,7 @@ def _load(args: argparse.Namespace, params: Params) -> "tuple[Design, list[np.nd
             [job[2] for job in jobs],
         )
     else:
-        planned = plan(images[0], params, arguments.model_of(args))
+        planned = plan(images[0], params, shared.model_of(args))
         design, first = design_of(planned), planned.picture
         frames = [
             first.codes(),
@@ -180,8 +169,6 @@ def _load(args: argparse.Namespace, params: Params) -> "tuple[Design, list[np.nd
 
 
 def _read(paths: list[Path], params: Params) -> Iterator[np.ndarray]:
-    from latticeseg import images
-
     for path in paths:
         if params.core == "regularizer":
             yield images.read_labels(path)
@@ -200,7 +187,7 @@ def _within_limit(frames: Iterator[np.ndarray]) -> list[np.ndarray]:
     return kept
 
 
-def _lines(found: "Report", simulator: str, by_stage: bool) -> Iterator[str]:
+def _lines(found: Report, simulator: str, by_stage: bool) -> Iterator[str]:
     verdict, flow, camera = found.verdict, found.dataflow, found.camera
     yield (
         f"{'PASS' if verdict.passed else 'FAIL'}: {verdict.mismatches:,} mismatches in"

@@ -7,10 +7,17 @@ on the ECPIX-5's chip. The exit status is 1 if the design does not fit.
 import argparse
 import dataclasses
 
+from latticeseg.lattice.stopping import StopRule
 from latticeseg.params import Params
-from latticeseg_tools import arguments
-from latticeseg_tools.fpga.options import BOARD_HELP, VIDEO_HELP, add_target
-from latticeseg_tools.outcome import Outcome
+from latticeseg_hdl import timing
+from latticeseg_tools.arguments import shared
+from latticeseg_tools.arguments.designs import design_of
+from latticeseg_tools.arguments.hardware import BOARD_HELP, VIDEO_HELP, add_target
+from latticeseg_tools.fpga.fitting import fit
+from latticeseg_tools.fpga.target import Target
+from latticeseg_tools.fpga.video import Video
+from latticeseg_tools.output.outcome import Outcome
+from latticeseg_tools.search.nearest import nearest, shortfall
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,21 +28,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--passes",
-        type=arguments.positive,
+        type=shared.positive,
         metavar="N",
         help="the frame core's passes [default: the most it may take]",
     )
-    arguments.add_model(parser)
+    shared.add_model(parser)
 
 
 def run(args: argparse.Namespace, params: Params) -> Outcome:
-    from latticeseg.stopping import StopRule
-    from latticeseg_hdl import timing
-    from latticeseg_tools.fpga.designs import design_of
-    from latticeseg_tools.fpga.fitting import fit, nearest, shortfall
-    from latticeseg_tools.fpga.target import Target
-    from latticeseg_tools.fpga.video import Video
-
     kind = "core" if args.board is None and args.kind == "board" else args.kind
     target = Target.of(args.board or "ecpix5", kind, args.mhz)
     video = None if args.video is None else Video.parse(args.video)

@@ -7,18 +7,29 @@ design is written as a config file, and beside it a plot of accuracy against cos
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from latticeseg import files, storage
-from latticeseg.errors import LatticesegError
+from latticeseg import storage
+from latticeseg._support import files
+from latticeseg._support.errors import LatticesegError
+from latticeseg._support.progress import track
 from latticeseg.params import Params
-from latticeseg_tools import arguments
-from latticeseg_tools.compare.wording import percent
-from latticeseg_tools.fpga.options import BOARD_HELP, DEFAULT_AGREEMENT, VIDEO_HELP, agreement, megahertz
-from latticeseg_tools.outcome import Outcome
-
-if TYPE_CHECKING:
-    from latticeseg_tools.fpga.exploration import Point
+from latticeseg_hdl.design import Design
+from latticeseg_tools.arguments import shared
+from latticeseg_tools.arguments.hardware import (
+    BOARD_HELP,
+    DEFAULT_AGREEMENT,
+    VIDEO_HELP,
+    agreement,
+    megahertz,
+)
+from latticeseg_tools.compare.samples import find_samples, shared_params
+from latticeseg_tools.fpga.target import Target
+from latticeseg_tools.fpga.video import Video
+from latticeseg_tools.output.charts import Axis, Series, chart
+from latticeseg_tools.output.outcome import Outcome
+from latticeseg_tools.output.wording import flags, percent
+from latticeseg_tools.search import exploration
+from latticeseg_tools.search.exploration import Point
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,18 +48,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="fail if no design reaches it [default: 99.5%%, or else the best that fits]",
     )
     parser.add_argument("--mhz", type=megahertz, help="the highest clock to plan for [default: by the chip]")
-    arguments.add_model(parser)
+    shared.add_model(parser)
 
 
 def run(args: argparse.Namespace, params: Params) -> Outcome:
-    from latticeseg.progress import track
-    from latticeseg_hdl.design import Design
-    from latticeseg_tools.compare.samples import find_samples, shared_params
-    from latticeseg_tools.fpga import exploration
-    from latticeseg_tools.fpga.fitting import flags
-    from latticeseg_tools.fpga.target import Target
-    from latticeseg_tools.fpga.video import Video
-
     target, video = Target.of(args.board, "board"), Video.parse(args.video)
     params = Target.of(args.board).params(args.preset, args.options)
     if params.core != "stream":
@@ -57,7 +60,7 @@ def run(args: argparse.Namespace, params: Params) -> Outcome:
         )
     samples = find_samples(args.images)
     config, plot = _outputs(args, [sample.path for sample in samples])
-    model, mhz = arguments.model_of(args), args.mhz or target.chip.planning_mhz
+    model, mhz = shared.model_of(args), args.mhz or target.chip.planning_mhz
     plans = [
         exploration.sampled(sample.plan(params, model), len(samples)) for sample in track(samples, "fitting")
     ]
@@ -106,14 +109,14 @@ def _outputs(args: argparse.Namespace, images: list[Path]) -> tuple[Path, Path]:
     if config.suffix.lower() != ".toml":
         raise LatticesegError(f"cannot write {config}: the config's name must end in .toml")
     outputs = [config, config.with_suffix(".svg")]
-    arguments.check_outputs(args, outputs, images)
+    shared.check_outputs(args, outputs, images)
     for path in outputs:
         if args.output is None and path.exists():
             raise LatticesegError(f"{path} exists; to replace it, give -o {config}")
     return outputs[0], outputs[1]
 
 
-def _table(best: list["Point"], chosen: "Point | None") -> list[str]:
+def _table(best: list[Point], chosen: Point | None) -> list[str]:
     lines = ["  lanes stages  bits: activation cost mean  agreement     LUTs      FFs RAMs DSPs"]
     by_stages = {point.options["stages"]: point for point in best}
     for point in (point for point in best if point is chosen or point in by_stages.values()):
@@ -126,11 +129,8 @@ def _table(best: list["Point"], chosen: "Point | None") -> list[str]:
     return lines
 
 
-def _plot(points: list["Point"], best: list["Point"], chosen: "Point") -> str:
-    from latticeseg_tools.charts import Axis, Series, chart
-    from latticeseg_tools.fpga.fitting import flags
-
-    def series(name: str, shown: list["Point"], radius: float, colour: str) -> Series:
+def _plot(points: list[Point], best: list[Point], chosen: Point) -> str:
+    def series(name: str, shown: list[Point], radius: float, colour: str) -> Series:
         places = [(100 * point.price, 100 * (1 - point.agreement)) for point in shown]
         notes = [f"{flags(point.options)}: {percent(point.agreement)}; {point.cost}" for point in shown]
         return Series(name, places, line=shown is best, radius=radius, notes=notes, colour=colour)

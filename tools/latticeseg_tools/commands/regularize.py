@@ -11,11 +11,14 @@ from pathlib import Path
 
 import numpy as np
 
-from latticeseg import progress
-from latticeseg.errors import LatticesegError
+from latticeseg import images
+from latticeseg._support import progress
+from latticeseg._support.errors import LatticesegError
 from latticeseg.params import Params
-from latticeseg_tools import arguments
-from latticeseg_tools.outcome import Outcome
+from latticeseg.picture.picture import prepare
+from latticeseg.shapes import regularize_labels, shape_iterations
+from latticeseg_tools.arguments import shared
+from latticeseg_tools.output.outcome import Outcome
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,16 +27,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="OUT", help=".png, .tif or .npy")
     parser.add_argument("--image", type=Path, metavar="FILE", help="the picture, for --gradient-weight")
-    arguments.add_engine(parser)
+    shared.add_engine(parser)
 
 
 def run(args: argparse.Namespace, params: Params) -> Outcome:
-    from latticeseg import images
-    from latticeseg.picture import prepare
-    from latticeseg.shapes import regularize_labels, shape_iterations
-
     images.checked_suffix(args.output, images.LABEL_SUFFIXES)
-    arguments.check_outputs(args, [args.output], [args.labels, args.image])
+    shared.check_outputs(args, [args.output], [args.labels, args.image])
     if images.has_frames(args.labels):
         raise LatticesegError(f"{args.labels} holds several label maps; save each to a file of its own")
     labels, palette = images.read_label_map(args.labels)

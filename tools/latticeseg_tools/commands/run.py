@@ -11,18 +11,22 @@ import argparse
 import dataclasses
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from latticeseg import progress
-from latticeseg.errors import LatticesegError
+from latticeseg import images, segmentation
+from latticeseg._support import progress
+from latticeseg._support.errors import LatticesegError
+from latticeseg.fixed import hopfield
 from latticeseg.params import PRESETS, Params
-from latticeseg_tools import arguments
-from latticeseg_tools.outcome import Outcome
-
-if TYPE_CHECKING:
-    from latticeseg_hdl.design import Design
+from latticeseg_hdl.design import Design
+from latticeseg_hdl.link.protocol import BAUD
+from latticeseg_tools.arguments import shared
+from latticeseg_tools.link.channel import PATIENCE, Channel
+from latticeseg_tools.link.remote import RemoteCore
+from latticeseg_tools.link.serial_port import serial_port
+from latticeseg_tools.output.outcome import Outcome
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,21 +34,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("image", type=Path, metavar="IMAGE", help="a still image")
     add("--port", required=True, help="the board's serial port, such as /dev/ttyUSB1")
     add("-o", "--output", type=Path, metavar="OUT", help=".png, .tif or .npy [default: ./NAME.labels.png]")
-    add("--baud", type=arguments.positive, metavar="N", help="[default: the boards' 2000000]")
-    add("--timeout", type=arguments.positive, metavar="SECONDS", help="wait for the board [default 5]")
-    arguments.add_model(parser)
+    add("--baud", type=shared.positive, metavar="N", help="[default: the boards' 2000000]")
+    add("--timeout", type=shared.positive, metavar="SECONDS", help="wait for the board [default 5]")
+    shared.add_model(parser)
 
 
 def run(args: argparse.Namespace, params: Params) -> Outcome:
-    from latticeseg import images
-    from latticeseg_hdl.link.protocol import BAUD
-    from latticeseg_tools.link.channel import PATIENCE, Channel
-    from latticeseg_tools.link.remote import RemoteCore
-    from latticeseg_tools.link.serial_port import serial_port
-
     output = args.output or Path(f"{args.image.stem}.labels.png")
     images.checked_suffix(output, images.LABEL_SUFFIXES)
-    arguments.check_outputs(args, [output], [args.image])
+    shared.check_outputs(args, [output], [args.image])
     if images.has_frames(args.image):
         raise LatticesegError(f"{args.image} holds several frames; save one to a file of its own")
 
@@ -79,17 +77,14 @@ def run(args: argparse.Namespace, params: Params) -> Outcome:
 
 @dataclasses.dataclass(frozen=True)
 class _Job:
-    design: "Design"
+    design: Design
     pixels: np.ndarray
     expected: np.ndarray
     palette: np.ndarray | None = None
 
 
 def _segmenting(args: argparse.Namespace, params: Params) -> _Job:
-    from latticeseg import images, segmentation
-    from latticeseg_hdl.design import Design
-
-    model = arguments.model_of(args)
+    model = shared.model_of(args)
     if model and model.classes != params.classes:
         raise LatticesegError(
             f"{args.model} has {model.classes} classes and the board's core {params.classes}; build again"
@@ -104,10 +99,6 @@ def _segmenting(args: argparse.Namespace, params: Params) -> _Job:
 
 
 def _regularizing(args: argparse.Namespace, params: Params) -> _Job:
-    from latticeseg import images
-    from latticeseg.fixed import hopfield
-    from latticeseg_hdl.design import Design
-
     if args.model:
         raise LatticesegError(
             "the board's core is a regularizer, which has no class model; leave --model out"

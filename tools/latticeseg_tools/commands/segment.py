@@ -12,25 +12,27 @@ import argparse
 import dataclasses
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from latticeseg import files, progress, storage
-from latticeseg.errors import LatticesegError
-from latticeseg.model import ClassModel
+from latticeseg import images, storage
+from latticeseg._support import files, progress
+from latticeseg._support.errors import LatticesegError
+from latticeseg.lattice.model import ClassModel
+from latticeseg.methods.inputs import Initial, check_classes
 from latticeseg.params import Params
-from latticeseg_tools import arguments
-from latticeseg_tools.outcome import Outcome
-
-if TYPE_CHECKING:
-    from latticeseg_tools.batch.recipe import Recipe
+from latticeseg_tools.arguments import shared
+from latticeseg_tools.batch.recipe import TABLE_SUFFIXES, Recipe, Targets
+from latticeseg_tools.batch.runner import Batch, Folders, with_shared_model
+from latticeseg_tools.batch.shared_model import fit_shared_model
+from latticeseg_tools.batch.sources import find_sources
+from latticeseg_tools.output.outcome import Outcome
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("inputs", nargs="+", type=Path, metavar="IMAGE", help="image files, videos, or folders of them")
     add("-o", "--output", required=True, metavar="OUT", help="the label file, or a folder")
-    arguments.add_engine(parser)
-    arguments.add_model(parser)
+    shared.add_engine(parser)
+    shared.add_model(parser)
     add("--save-model", type=Path, metavar="FILE.json", help="save the classes; a set gets one model")
     add("--save-config", type=Path, metavar="FILE.toml", help="save the options, for --config")
     add("--shared-model", action="store_true", help="fit one model to all inputs, so that labels agree")
@@ -40,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--table", type=Path, metavar="FILE", help="also write each label's area, box, colour and neighbours")
     add("--save-levels", type=Path, metavar="DIR", help="also write each level of --method pyramid")
     add("--format", choices=("png", "npy", "tif"), help="type of the label files in a folder [default png]")
-    arguments.add_executor(parser)
+    shared.add_executor(parser)
 
 
 def run(args: argparse.Namespace, params: Params) -> Outcome:
@@ -48,7 +50,7 @@ def run(args: argparse.Namespace, params: Params) -> Outcome:
         raise LatticesegError(f"method {params.method} has no levels to save; add --method pyramid")
     if params.method == "regions" and (args.save_model or args.shared_model):
         raise LatticesegError("method regions has no class model to save or share; choose another method")
-    if model := arguments.model_of(args):
+    if model := shared.model_of(args):
         params = params.replace(classes=model.classes)
     output = Path(args.output)
     to_folder = args.output.endswith("/") or output.is_dir() or not output.suffix
@@ -58,11 +60,7 @@ def run(args: argparse.Namespace, params: Params) -> Outcome:
     return outcome
 
 
-def _recipe(args: argparse.Namespace, params: Params, model: ClassModel | None) -> "Recipe":
-    from latticeseg import images
-    from latticeseg.inputs import Initial, check_classes
-    from latticeseg_tools.batch.recipe import Recipe
-
+def _recipe(args: argparse.Namespace, params: Params, model: ClassModel | None) -> Recipe:
     initial = args.initial and images.read_start(args.initial)
     if initial is not None and initial.ndim == 2 and model is None and "classes" in args.options:
         found = Initial.of(initial, (len(initial), initial.shape[1])).classes
@@ -72,9 +70,6 @@ def _recipe(args: argparse.Namespace, params: Params, model: ClassModel | None) 
 
 
 def _run_one(args: argparse.Namespace, params: Params, model: ClassModel | None, output: Path) -> Outcome:
-    from latticeseg import images
-    from latticeseg_tools.batch.recipe import TABLE_SUFFIXES, Targets
-
     source, started = args.inputs[0], time.perf_counter()
     if len(args.inputs) > 1 or source.is_dir() or images.has_frames(source):
         raise LatticesegError(
@@ -87,7 +82,7 @@ def _run_one(args: argparse.Namespace, params: Params, model: ClassModel | None,
             images.checked_suffix(path, suffixes)
     targets = Targets(output, args.overlay, args.table, args.save_levels and args.save_levels / output.name)
     outputs = [*targets.paths(params), args.save_model, args.save_config]
-    arguments.check_outputs(args, outputs, [source, args.initial, args.edges])
+    shared.check_outputs(args, outputs, [source, args.initial, args.edges])
 
     recipe, image = _recipe(args, params, model), images.read_image(source)
     with progress.bar("segmenting") as show:
@@ -117,13 +112,9 @@ def _run_one(args: argparse.Namespace, params: Params, model: ClassModel | None,
 
 
 def _run_batch(args: argparse.Namespace, params: Params, model: ClassModel | None, output: Path) -> Outcome:
-    from latticeseg_tools.batch.runner import Batch, Folders, with_shared_model
-    from latticeseg_tools.batch.shared_model import fit_shared_model
-    from latticeseg_tools.batch.sources import find_sources
-
     folders = Folders(output, f".{args.format or 'png'}", args.overlay, args.table, args.save_levels)
     sources = find_sources(args.inputs, folders.all())
-    guard = files.Guard([*sources, args.initial, args.edges, *arguments.shared_inputs(args)])
+    guard = files.Guard([*sources, args.initial, args.edges, *shared.shared_inputs(args)])
     outputs = [path for name in sources.values() for path in folders.targets(name).paths(params)]
     guard.check([*outputs, args.save_model, args.save_config])
 

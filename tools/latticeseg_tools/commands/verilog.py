@@ -6,16 +6,16 @@ The folder also holds a config: `--config DIR/latticeseg_core.toml` alone makes 
 import argparse
 import dataclasses
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
-from latticeseg import files
+from latticeseg._support import files
+from latticeseg.classes.anchored import AnchoredModel
 from latticeseg.params import Params
-from latticeseg_tools import arguments
-from latticeseg_tools.outcome import Outcome
-
-if TYPE_CHECKING:
-    from latticeseg.picture import AnchoredModel
-    from latticeseg_tools.export.recipe import Recipe
+from latticeseg_hdl import timing
+from latticeseg_tools.arguments import shared
+from latticeseg_tools.export.folder import write_folder
+from latticeseg_tools.export.recipe import Recipe, parse_size, saved_arguments
+from latticeseg_tools.output.outcome import Outcome
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--fit", type=Path, metavar="IMAGE", help="make this image's size and class model the reset values"
     )
-    arguments.add_model(parser)
+    shared.add_model(parser)
     parser.add_argument("--size", metavar="WxH", help="the frame size from reset [default: the widest 16:9]")
     parser.add_argument(
         "--prefix", metavar="NAME", help="begin every module and file with NAME_core [default: latticeseg]"
@@ -31,12 +31,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, params: Params) -> Outcome:
-    from latticeseg_hdl import timing
-    from latticeseg_tools.export.folder import write_folder
-
     recipe = _recipe(args, params)
     design = recipe.design()
-    with files.atomic_folder(args.output, [args.fit, *arguments.shared_inputs(args)]) as scratch:
+    with files.atomic_folder(args.output, [args.fit, *shared.shared_inputs(args)]) as scratch:
         names = write_folder(recipe, scratch)
 
     params, size = design.params, (design.width, design.height)
@@ -61,18 +58,16 @@ def run(args: argparse.Namespace, params: Params) -> Outcome:
     return Outcome(report, "\n".join(lines))
 
 
-def _recipe(args: argparse.Namespace, params: Params) -> "Recipe":
+def _recipe(args: argparse.Namespace, params: Params) -> Recipe:
     """Flags win over --fit, and --fit over what the config saved."""
-    from latticeseg_tools.export.recipe import Recipe, parse_size, saved_arguments
-
     for name, value in (saved_arguments(args.config) if args.config else {}).items():
         if getattr(args, name) is None and (name == "prefix" or not args.fit):
             setattr(args, name, value)
     recipe = Recipe(params) if args.prefix is None else Recipe(params, args.prefix.removesuffix("_"))
     shape = None if args.size is None else parse_size(args.size)
-    files.check_outputs([args.output / f"{recipe.name}.v"], [args.fit, *arguments.shared_inputs(args)])
+    files.check_outputs([args.output / f"{recipe.name}.v"], [args.fit, *shared.shared_inputs(args)])
 
-    model = cast("AnchoredModel | None", arguments.model_of(args))
+    model = cast("AnchoredModel | None", shared.model_of(args))
     if args.fit and params.core != "regularizer":
         if shape:
             recipe = dataclasses.replace(recipe, params=params.for_frame(shape[1], shape[0]))

@@ -6,9 +6,9 @@ import zlib
 
 import numpy as np
 
-from latticeseg.model import ClassModel
+from latticeseg.lattice.model import ClassModel
+from latticeseg.methods.result import Result
 from latticeseg.params import Params
-from latticeseg.result import Result
 from latticeseg.segmentation import Plan, run
 from latticeseg_tools.compare.agreement import Agreement
 from latticeseg_tools.compare.causes import Rung, ladder

@@ -7,11 +7,11 @@ from markupsafe import Markup
 
 from latticeseg.palette import PALETTE
 from latticeseg.params import MAX_CLASSES, Params
-from latticeseg_tools.charts import Axis, Series, chart
-from latticeseg_tools.compare import wording
 from latticeseg_tools.compare.causes import CAUSES
 from latticeseg_tools.compare.comparison import Comparison
 from latticeseg_tools.compare.view import View
+from latticeseg_tools.output import wording
+from latticeseg_tools.output.charts import Axis, Series, chart
 
 _SIGNALS = {
     "deviation": "a pixel's distance from a class mean, in σ√2",

@@ -7,9 +7,9 @@ import operator
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from latticeseg import progress
-from latticeseg.executors import parallel_map
-from latticeseg.model import ClassModel
+from latticeseg._support import progress
+from latticeseg._support.executors import parallel_map
+from latticeseg.lattice.model import ClassModel
 from latticeseg.params import Params
 from latticeseg_tools.compare.agreement import Agreement, Tally
 from latticeseg_tools.compare.causes import CAUSES, Rung

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from latticeseg.errors import LatticesegError
+from latticeseg._support.errors import LatticesegError
 from latticeseg.images import LABEL_SUFFIXES, is_video, read_image, read_labels
-from latticeseg.model import ClassModel
+from latticeseg.lattice.model import ClassModel
 from latticeseg.params import Params
 from latticeseg.segmentation import Plan, plan
 from latticeseg_tools.batch.sources import find_sources

@@ -3,12 +3,12 @@
 import dataclasses
 import time
 
-from latticeseg.errors import LatticesegError
+from latticeseg._support.errors import LatticesegError
 from latticeseg.jit.threads import thread_count
 from latticeseg.segmentation import Plan, run
 from latticeseg_hdl import timing
 from latticeseg_hdl.design import Design
-from latticeseg_tools.compare.wording import count
+from latticeseg_tools.output.wording import count
 
 _ENOUGH_SECONDS = 0.3
 _MOST_RUNS = 5

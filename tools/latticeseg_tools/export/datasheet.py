@@ -3,7 +3,7 @@
 import dataclasses
 import re
 
-from latticeseg_hdl.registers import Access, Register
+from latticeseg_hdl.control.registers import Access, Register
 
 _GROUP = re.compile(r"[sm]_axis?_[a-z]+_|camera_|")
 _INDEXED = re.compile(r"(\D+?)_(\d+)(?:_(\d+))?(_lo|_hi)?")

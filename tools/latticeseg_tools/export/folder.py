@@ -9,10 +9,12 @@ from amaranth.lib.wiring import In
 
 from latticeseg.fixed.formats import NAT_FRACTION
 from latticeseg.fixed.model import FixedModel
-from latticeseg_hdl import timing, verilog
+from latticeseg_hdl import timing
+from latticeseg_hdl.control.registers import register_table
 from latticeseg_hdl.design import Design
-from latticeseg_hdl.ports import ADDRESS_BITS, input_format, output_format
-from latticeseg_hdl.registers import register_table
+from latticeseg_hdl.lib.axi_lite import ADDRESS_BITS
+from latticeseg_hdl.ports import input_format, output_format
+from latticeseg_hdl.verilog import emission
 from latticeseg_tools.export.datasheet import port_groups, register_rows
 from latticeseg_tools.export.recipe import Recipe
 from latticeseg_tools.export.vectors import Step, Vectors
@@ -32,11 +34,11 @@ def write_folder(recipe: Recipe, folder: Path) -> list[str]:
         keep_trailing_newline=True,
     )
     environment.filters["ascii"] = _ascii
-    top = verilog.Top(design)
+    top = emission.Top(design)
     facts = _facts(design, recipe, top) | {"vectors": vectors}
     templates = _TEMPLATES | (_DRIVERS if design.params.control else {})
     texts = {
-        ".v": verilog.to_verilog(top, name),
+        ".v": emission.to_verilog(top, name),
         "_stimulus.hex": "".join(f"{line}\n" for line in vectors.stimulus),
         "_expected.hex": "".join(f"{line}\n" for line in vectors.expected),
         **{end: environment.get_template(f"{file}.jinja").render(facts) for end, file in templates.items()},
@@ -47,7 +49,7 @@ def write_folder(recipe: Recipe, folder: Path) -> list[str]:
     return sorted(path.name for path in folder.iterdir())
 
 
-def _facts(design: Design, recipe: Recipe, top: verilog.Top) -> dict[str, Any]:
+def _facts(design: Design, recipe: Recipe, top: emission.Top) -> dict[str, Any]:
     """What the templates can name."""
     params = design.params
     registers = register_table(design) if params.control else []

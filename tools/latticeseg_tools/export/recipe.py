@@ -8,10 +8,10 @@ from typing import Any, Self
 import numpy as np
 
 from latticeseg import storage
-from latticeseg.errors import LatticesegError
+from latticeseg._support.errors import LatticesegError
+from latticeseg.classes.anchored import AnchoredModel, anchor
 from latticeseg.images import read_image, read_labels
 from latticeseg.params import MAX_CLASSES, Params
-from latticeseg.picture import AnchoredModel
 from latticeseg.segmentation import plan
 from latticeseg_hdl.design import Design, check_buildable
 
@@ -70,7 +70,7 @@ class Recipe:
         assert planned.model is not None
         picture = planned.picture
         return dataclasses.replace(
-            self, params=planned.params, shape=picture.shape, model=picture.anchor(planned.model)
+            self, params=planned.params, shape=picture.shape, model=anchor(planned.model, picture)
         )
 
     def fitted_to_labels(self, path: Path, classes: int) -> Self:

@@ -8,13 +8,14 @@ import numpy as np
 from bitstring import Bits, pack
 
 from latticeseg_hdl import timing
+from latticeseg_hdl.control.registers import Access, register_table, settings
 from latticeseg_hdl.design import Design
-from latticeseg_hdl.ports import ADDRESS_BITS, input_format
-from latticeseg_hdl.registers import Access, register_table, settings
+from latticeseg_hdl.lib.axi_lite import ADDRESS_BITS
+from latticeseg_hdl.ports import input_format
 from latticeseg_sim.oracle import Frame, Oracle, Settings, expected_frames, input_beats
-from latticeseg_sim.stimulus import random_picture
-from latticeseg_sim.vectors import Beats
-from latticeseg_sim.vectors import pack as pack_frame
+from latticeseg_sim.stimulus.pictures import random_picture
+from latticeseg_sim.stimulus.vectors import Beats
+from latticeseg_sim.stimulus.vectors import pack as pack_frame
 
 _SMALL_FRAME = (20, 29)
 _LONG_FRAME_CLOCKS = 20_000

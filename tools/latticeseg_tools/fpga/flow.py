@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Iterable
 from pathlib import Path
 
-from latticeseg.files import PathLike, atomic_folder, check_outputs
+from latticeseg._support.files import PathLike, atomic_folder, check_outputs
 from latticeseg_hdl.design import Design
 from latticeseg_tools.fpga import vivado
 from latticeseg_tools.fpga.chips import CHIPS, TOP

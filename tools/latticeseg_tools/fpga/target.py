@@ -1,13 +1,17 @@
 """What is built around a core: a board's top level, its demo, or the measuring harness."""
 
 import dataclasses
+import functools
 from collections.abc import Callable, Mapping
 from typing import Any, Self
 
-from latticeseg.errors import LatticesegError
+from latticeseg._support.errors import LatticesegError
 from latticeseg.params import PRESETS, Params
 from latticeseg_hdl.boards import BOARDS, Board
+from latticeseg_hdl.boards.demo.top import DEMO_OPTIONS, DemoTop
+from latticeseg_hdl.boards.link_top import LinkTop
 from latticeseg_hdl.design import Design
+from latticeseg_hdl.verilog.emission import Top
 from latticeseg_tools.fpga.chips import CHIPS, Chip
 from latticeseg_tools.fpga.harness import Harness
 from latticeseg_tools.fpga.resources import Resources
@@ -31,14 +35,17 @@ class Target:
         board = BOARDS[name]
         if kind == "core":
             return cls(board, kind, mhz or board.mhz, {}, _harness, Resources())
-        entry = board.demo if kind == "demo" else board
-        if entry is None:
-            having = ", ".join(other.name for other in BOARDS.values() if other.demo)
+        if kind == "demo" and not board.has_demo:
+            having = ", ".join(other.name for other in BOARDS.values() if other.has_demo)
             raise LatticesegError(f"{name} has no demo; use --board {having}")
-        if mhz not in (None, entry.mhz):
-            raise LatticesegError(f"{name}'s top level runs at {entry.mhz:g} MHz; --mhz needs --core-only")
-        extras = Resources(brams=entry.extra_brams, dsps=entry.extra_dsps)
-        return cls(board, kind, entry.mhz, entry.options, entry.top, extras)
+        if mhz not in (None, board.mhz):
+            raise LatticesegError(f"{name}'s top level runs at {board.mhz:g} MHz; --mhz needs --core-only")
+        if kind == "demo":
+            top = functools.partial(DemoTop, board)
+            return cls(board, kind, board.mhz, DEMO_OPTIONS, top, Resources(brams=12, dsps=12))
+        return cls(
+            board, kind, board.mhz, board.options, functools.partial(LinkTop, board), Resources(brams=1)
+        )
 
     def __str__(self) -> str:
         what = {"board": "top level", "demo": "demo", "core": "core alone"}[self.kind]
@@ -56,6 +63,4 @@ class Target:
 
 
 def _harness(design: Design) -> Harness:
-    from latticeseg_hdl.verilog import Top
-
     return Harness(Top(design))

@@ -4,10 +4,10 @@ import dataclasses
 import re
 from typing import Self
 
-from latticeseg.errors import LatticesegError
+from latticeseg._support.errors import LatticesegError
 from latticeseg.params import Params
 from latticeseg_hdl import timing
-from latticeseg_hdl.rasters import RASTERS
+from latticeseg_hdl.video.rasters import RASTERS
 
 _MODE = re.compile(r"(?:([1-9][0-9]{0,4})x)?([1-9][0-9]{0,4})[p@]([1-9][0-9]{0,3}(?:\.[0-9]{1,3})?)")
 

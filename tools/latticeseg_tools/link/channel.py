@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from typing import Protocol
 
-from latticeseg.errors import LatticesegError
+from latticeseg._support.errors import LatticesegError
 from latticeseg_hdl.link.protocol import EPOCH_BITS, POSITION_BITS, Kind
 from latticeseg_tools.link.frames import Frame, Parser
 

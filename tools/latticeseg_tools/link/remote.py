@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from latticeseg.errors import LatticesegError
-from latticeseg.options import AUTO
+from latticeseg._support.errors import LatticesegError
+from latticeseg._support.options import AUTO
 from latticeseg.params import Params
+from latticeseg_hdl.control.registers import FEATURES, IDENTITY, VERSION, Access, Register, register_table
 from latticeseg_hdl.design import Design
 from latticeseg_hdl.link.protocol import COMMAND, COMMAND_BYTES, WORD_BYTES, Operation, packed_label_bits
 from latticeseg_hdl.ports import input_format
-from latticeseg_hdl.registers import FEATURES, IDENTITY, VERSION, Access, Register, register_table
 from latticeseg_hdl.timing import line_beats
-from latticeseg_sim.vectors import pack
+from latticeseg_sim.stimulus.vectors import pack
 from latticeseg_tools.link.channel import Channel
 
 _FEATURES_OFF = {

@@ -4,8 +4,8 @@ import contextlib
 import os
 from collections.abc import Iterator
 
-from latticeseg.errors import LatticesegError
-from latticeseg.files import require
+from latticeseg._support.errors import LatticesegError
+from latticeseg._support.extras import require
 from latticeseg_tools.link.channel import Port
 
 _ADAPTER_SECONDS = 0.1

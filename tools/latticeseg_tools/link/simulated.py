@@ -10,8 +10,9 @@ from amaranth import Elaboratable, Fragment
 from amaranth.lib import wiring
 
 from latticeseg_hdl.boards import Board
+from latticeseg_hdl.boards.link_top import LinkTop
 from latticeseg_hdl.design import Design
-from latticeseg_hdl.verilog import to_verilog
+from latticeseg_hdl.verilog.emission import to_verilog
 from latticeseg_sim.compiled import Library, Simulator, compile_verilog
 
 RX, TX = "uart_0__rx__io", "uart_0__tx__io"
@@ -42,7 +43,7 @@ def compile_board(board: Board, design: Design) -> Library:
     """The top level on the board's own pins, with plain wires for the vendor's input and output cells."""
     platform = board.platform()
     pins = types.SimpleNamespace(request=platform.request, default_clk=platform.default_clk)
-    return compile_top(board.top(design), pins)
+    return compile_top(LinkTop(board, design), pins)
 
 
 class SimulatedPort:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy.optimize import nnls
 
-from latticeseg.files import write_text
+from latticeseg._support.files import write_text
 from latticeseg.params import Params
 from latticeseg_hdl.design import Design
 from latticeseg_tools.fpga.cost.census import census

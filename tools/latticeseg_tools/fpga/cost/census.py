@@ -5,9 +5,9 @@ import json
 from pathlib import Path
 from typing import Any
 
-from latticeseg.files import cached_build
+from latticeseg._support.cache import cached_build
+from latticeseg._support.programs import yosys_version
 from latticeseg_hdl.design import Design
-from latticeseg_sim.programs import yosys_version
 from latticeseg_tools.fpga.chips import TOP, Family
 from latticeseg_tools.fpga.resources import Resources
 from latticeseg_tools.fpga.synthesis import NETLIST, prepare_sources, run_synthesis

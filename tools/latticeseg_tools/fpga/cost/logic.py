@@ -18,14 +18,14 @@ from latticeseg.fixed.formats import (
 )
 from latticeseg.fixed.hopfield import PHASES, PRESSURE_BITS, SizeTerm
 from latticeseg.params import Params
-from latticeseg_hdl import layouts, neuron
-from latticeseg_hdl.arithmetic import largest_delay
-from latticeseg_hdl.costs import start_delay
 from latticeseg_hdl.design import reestimates, uses_tables
-from latticeseg_hdl.output import fifo_entry
-from latticeseg_hdl.pipeline import tree_depth
+from latticeseg_hdl.lattice import layouts, neuron
+from latticeseg_hdl.lattice.costs import start_delay
+from latticeseg_hdl.lattice.stage import stage_delay
+from latticeseg_hdl.lib.arithmetic import largest_delay
+from latticeseg_hdl.lib.pipeline import tree_depth
 from latticeseg_hdl.ports import input_format
-from latticeseg_hdl.stage import stage_delay
+from latticeseg_hdl.video.output import fifo_entry
 
 _TAG_BITS = 5
 """Besides a flag for each lane."""

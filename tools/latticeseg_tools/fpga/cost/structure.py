@@ -7,14 +7,15 @@ from typing import Any
 from latticeseg.fixed.formats import DEVIATION_BITS, EXCESS_BITS, GAIN_BITS, TERM_BITS, Formats
 from latticeseg.fixed.hopfield import PHASES
 from latticeseg.params import Params
-from latticeseg_hdl import edges, layouts, timing
+from latticeseg_hdl import timing
+from latticeseg_hdl.datapaths.frame import kept
 from latticeseg_hdl.design import reestimates, uses_tables
-from latticeseg_hdl.frame_engine import kept
-from latticeseg_hdl.frame_store import bank_depths
-from latticeseg_hdl.line_buffer import LineBuffer
-from latticeseg_hdl.output import fifo_depth, fifo_entry
+from latticeseg_hdl.lattice import edges, layouts
+from latticeseg_hdl.lattice.stage import COST_LEAD, stage_delay
+from latticeseg_hdl.lib.frame_store import bank_depths
+from latticeseg_hdl.lib.line_buffer import LineBuffer
 from latticeseg_hdl.ports import input_format
-from latticeseg_hdl.stage import COST_LEAD, stage_delay
+from latticeseg_hdl.video.output import fifo_depth, fifo_entry
 from latticeseg_tools.fpga.cost.packing import Memory
 
 _LARGEST_SQUARE_IN_LUTS = 4

@@ -1,0 +1,1 @@
+"""The control port's registers: their table and their behaviour."""

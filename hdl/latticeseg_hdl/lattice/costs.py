@@ -1,0 +1,109 @@
+"""Class costs (Eq. 6) and the start label (Eq. 8), step for step as in the fixed engine."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from amaranth import Module
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from latticeseg.fixed.formats import EXCESS_BITS, GAIN_BITS, Formats
+from latticeseg_hdl.design import uses_tables
+from latticeseg_hdl.lattice import layouts
+from latticeseg_hdl.lattice.stage import Costs
+from latticeseg_hdl.lattice.terms import MultipliedTerms, TabledTerms, term_delay
+from latticeseg_hdl.lib.arithmetic import chosen, largest, largest_delay, saturate
+from latticeseg_hdl.lib.beats import Beats, in_frame, pass_tags
+from latticeseg_hdl.lib.pipeline import Pipeline, Steady, Timed, tree_depth
+
+_COST_LAG, _COMPACT_COST_LAG = 6, 2
+"""Clocks from a pixel's start label to its costs. The first stage wants them after seven at the soonest."""
+
+
+def start_delay(formats: Formats) -> int:
+    params = formats.params
+    return term_delay(formats) + tree_depth(params.channels + 1) + largest_delay(params.classes)
+
+
+def cheapest(pipeline: Pipeline, totals: Sequence[Timed]) -> Timed:
+    """A mask of the cheapest class, and of the lowest among equals."""
+    return largest(pipeline, [pipeline.wire("inverse", lambda total: ~total, total) for total in totals])
+
+
+def cost(pipeline: Pipeline, total: Timed, least: Timed, gain: Timed, formats: Formats) -> Timed:
+    """A class's cost above the cheapest."""
+    above = pipeline.pause("above", lambda total, least: (total - least)[: len(total)], total, least)
+    excess = pipeline.step("excess", lambda value: saturate(value, EXCESS_BITS), above)
+    halves = pipeline.step(
+        "halves", lambda excess, gain: (excess * gain)[formats.gain_shift - 1 :], excess, gain
+    )
+    # Saturating first keeps the adder that rounds short.
+    limited = pipeline.pause("limited", lambda value: saturate(value, formats.params.cost_bits + 1), halves)
+    return pipeline.step(
+        "cost", lambda value: saturate(value[1:] + value[0], formats.params.cost_bits), limited
+    )
+
+
+class ClassCosts(wiring.Component):
+    """`start` is a mask of each pixel's cheapest class, `start_delay` clocks after the pixel.
+
+    After a change of `model`, pulse `refresh` and send no pixels while `busy`.
+    """
+
+    def __init__(self, formats: Formats) -> None:
+        self.formats = formats
+        lanes = formats.params.lanes
+        super().__init__(
+            {
+                "i": In(Beats(lanes, layouts.pixel(formats))),
+                "start": Out(Beats(lanes, formats.params.classes)),
+                "costs": Out(Costs(formats)),
+                "model": In(layouts.class_model(formats)),
+                "gain": In(GAIN_BITS),
+                "refresh": In(1),
+                "busy": Out(1),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        formats = self.formats
+        pipeline = Pipeline(m, compact=formats.params.compact)
+        m.submodules.terms = terms = (TabledTerms if uses_tables(formats.params) else MultipliedTerms)(
+            formats
+        )
+        m.d.comb += [
+            terms.pixels.eq(self.i.data),
+            terms.model.eq(self.model),
+            terms.refresh.eq(self.refresh),
+            self.busy.eq(terms.busy),
+        ]
+        pass_tags(m, self.i, self.start, start_delay(formats))
+        wanted = Timed(in_frame(self.start), name="wanted", reset=True)
+        lag = _COMPACT_COST_LAG if pipeline.compact else _COST_LAG
+        m.d.comb += self.costs.valid.eq(pipeline.at(wanted, lag))
+        gain = Timed(self.gain, name="gain")
+
+        for lane, (lane_terms, start, costs) in enumerate(
+            zip(terms.terms, self.start.data, self.costs.data, strict=True)
+        ):
+            totals = [
+                pipeline.total(
+                    "total",
+                    [
+                        *(Timed(channel[k], term_delay(formats)) for channel in lane_terms),
+                        Steady(model.offset),
+                    ],
+                )
+                for k, model in enumerate(self.model)
+            ]
+            wins = cheapest(pipeline, totals)
+            m.d.comb += start.eq(pipeline.at(wins, start_delay(formats)))
+            if formats.params.data_term:
+                # Multipliers lie far apart, so each lane has a copy, handed on while no frame runs.
+                own_gain = Steady(pipeline.at(gain, lane + (not pipeline.compact)))
+                least = chosen(pipeline, wins, totals)
+                for total, result in zip(totals, costs, strict=True):
+                    found = cost(pipeline, total, least, own_gain, formats)
+                    m.d.comb += result.eq(pipeline.at(found, start_delay(formats) + lag))
+        return m

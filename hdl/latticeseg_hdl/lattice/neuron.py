@@ -1,0 +1,176 @@
+"""The neurons of one pixel. The fixed engine's neuron has the same steps, in the same order."""
+
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Value
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from latticeseg.fixed.formats import Formats
+from latticeseg_hdl.lattice import layouts
+from latticeseg_hdl.lib.arithmetic import divide, encode, largest, largest_delay, square
+from latticeseg_hdl.lib.pipeline import Pipeline, Timed, tree_depth
+
+Classes = Sequence[Timed]
+"""One value for each class."""
+
+# Summed in this order, the first three pairs are columns, which neighbouring lanes share.
+_NEIGHBOURS = [(-1, -1), (1, -1), (-1, 1), (1, 1), (-1, 0), (1, 0), (0, -1), (0, 1)]
+
+
+def neighbour_sums(pipeline: Pipeline, window: data.View, formats: Formats) -> Classes:
+    """Each class's activation, summed over the neighbours. Those outside the image read as zero."""
+
+    def heard(dy: int, dx: int, k: int) -> Timed:
+        neighbour = window[1 + dy][1 + dx]
+        if formats.params.method != "boundary":
+            return Timed(neighbour.activations[k])
+        walled = window[1 + dy][1].edge & window[1][1 + dx].edge if dy and dx else 0
+        return Timed(Mux(neighbour.edge | walled, 0, neighbour.activations[k]))
+
+    return [
+        pipeline.total("sum", (heard(dy, dx, k) for dy, dx in _NEIGHBOURS))
+        for k in range(formats.params.classes)
+    ]
+
+
+def support(pipeline: Pipeline, sums: Classes, formats: Formats) -> Classes:
+    """Eq. 2, less what is the same for every class and with the common factor moved into the costs."""
+    if formats.params.weights == "potts":
+        return sums
+    bits = formats.support_bits
+
+    def running(values: Classes) -> Classes:
+        if len(values) == 1:
+            return values
+        half = 1 << (tree_depth(len(values)) - 1)
+        low, high = running(values[:half]), running(values[half:])
+        return [
+            *low,
+            *(pipeline.step("running", lambda a, b: (a + b)[:bits], low[-1], value) for value in high),
+        ]
+
+    def pull(ordered: Classes) -> Classes:
+        # Eq. 4 falls by |k - l|: a running sum of running sums weights each class by its distance.
+        return [Timed(0), *running(running(ordered[:-1]))]
+
+    return [
+        pipeline.step("support", lambda below, above: (formats.support_max - below - above)[:bits], *pulls)
+        for pulls in zip(pull(sums), pull(sums[::-1])[::-1], strict=True)
+    ]
+
+
+def score(pipeline: Pipeline, supports: Classes, costs: Classes, formats: Formats) -> Classes:
+    """Eq. 9, raised to stay positive. A saturated cost scores zero."""
+
+    def of(support: Value, cost: Value) -> Value:
+        fit = (~cost).shift_left(formats.cost_shift)
+        return Mux(cost.all(), 0, (support.shift_left(formats.support_shift) + fit)[: formats.score_bits])
+
+    return [pipeline.step("score", of, *pair) for pair in zip(supports, costs, strict=True)]
+
+
+def argmax(pipeline: Pipeline, values: Classes, tie_breaks: Classes) -> Timed:
+    """The tie rule: the largest value, then the largest tie-break, then the lowest class."""
+    return largest(
+        pipeline, [pipeline.wire("key", Cat, *pair) for pair in zip(tie_breaks, values, strict=True)]
+    )
+
+
+def winner(pipeline: Pipeline, scores: Classes, activations: Classes) -> Timed:
+    """A mask of the best class. A tie goes to the more active, so boundaries do not drift."""
+    return argmax(pipeline, scores, activations)
+
+
+def update(pipeline: Pipeline, activations: Classes, wins: Timed, delta: Value, formats: Formats) -> Classes:
+    """Eq. 3, with its division rounded to nearest, or a clamp in its place."""
+    bits = formats.params.activation_bits
+
+    def stepped(activation: Value, won: Value) -> Value:
+        return Mux(won, activation + delta, Mux(activation > delta, (activation - delta)[:bits], 0))
+
+    raised = [
+        pipeline.step("raised", stepped, *pair)
+        for pair in zip(activations, _bits(pipeline, wins), strict=True)
+    ]
+    if formats.params.update == "clamp":
+        return [
+            pipeline.step(
+                "clamped", lambda value: Mux(value[bits - 1 :].any(), formats.one, value[:bits]), value
+            )
+            for value in raised
+        ]
+    total = pipeline.total("total", raised)
+    dividends = (
+        pipeline.step("dividend", lambda value, total: value.shift_left(bits - 1) + total[1:], value, total)
+        for value in raised
+    )
+    return [divide(pipeline, dividend, total, bits) for dividend in dividends]
+
+
+def label(pipeline: Pipeline, activations: Classes, wins: Timed) -> Timed:
+    """The most active class. A tie goes to the iteration's winner."""
+    return pipeline.step("label", encode, argmax(pipeline, activations, _bits(pipeline, wins)))
+
+
+def energy(pipeline: Pipeline, before: Classes, after: Classes) -> Timed:
+    """Eq. 1."""
+    moves = (
+        pipeline.step("move", lambda a, b: abs(a - b)[: len(a)], *pair)
+        for pair in zip(after, before, strict=True)
+    )
+    return pipeline.total("energy", (pipeline.step("square", square, move) for move in moves))
+
+
+def each_class(values: data.View, time: int = 0, *, name: str = "activation") -> Classes:
+    return [Timed(value, time, name=name) for value in values]
+
+
+def _bits(pipeline: Pipeline, mask: Timed) -> Classes:
+    return [Timed(bit, mask.time, name="won") for bit in pipeline.at(mask, mask.time)]
+
+
+def cost_time(formats: Formats) -> int:
+    """The clock at which a pixel needs its costs, counted from its window."""
+    params = formats.params
+    weighting = 2 * tree_depth(params.classes - 1) + 1 if params.weights == "paper" else 0
+    return tree_depth(len(_NEIGHBOURS)) + weighting
+
+
+def delay(formats: Formats) -> int:
+    """The clocks from a window to its pixel's new state."""
+    params = formats.params
+    finish = 1 if params.update == "clamp" else tree_depth(params.classes) + 1 + params.activation_bits
+    return cost_time(formats) + params.data_term + largest_delay(params.classes) + 1 + finish
+
+
+class Neurons(wiring.Component):
+    """Takes a `window` each clock and its `costs` at `cost_time`; `o` follows at `delay`."""
+
+    def __init__(self, formats: Formats) -> None:
+        self.formats = formats
+        super().__init__(
+            {
+                "window": In(data.ArrayLayout(data.ArrayLayout(layouts.state(formats), 3), 3)),
+                "costs": In(layouts.costs(formats)),
+                "delta": In(formats.params.activation_bits),
+                "o": Out(layouts.outcome(formats)),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        pipeline, formats, centre = Pipeline(m), self.formats, self.window[1][1]
+        before = each_class(centre.activations)
+
+        scores = support(pipeline, neighbour_sums(pipeline, self.window, formats), formats)
+        if formats.params.data_term:
+            scores = score(pipeline, scores, each_class(self.costs, cost_time(formats), name="cost"), formats)
+        wins = winner(pipeline, scores, before)
+        after = update(pipeline, before, wins, self.delta, formats)
+
+        results = itertools.chain(after, [Timed(centre.edge, name="edge")], before, [wins])
+        m.d.comb += self.o.eq(Cat(pipeline.at(result, delay(formats)) for result in results))
+        return m

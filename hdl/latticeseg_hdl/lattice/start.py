@@ -1,0 +1,62 @@
+"""From pixels to the lattice's start state."""
+
+from typing import Any
+
+from amaranth import Cat, Module
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from latticeseg.fixed.formats import Formats
+from latticeseg_hdl.lattice import layouts
+from latticeseg_hdl.lattice.costs import ClassCosts, start_delay
+from latticeseg_hdl.lattice.edges import EdgeDetector
+from latticeseg_hdl.lib.beats import Beats, pass_tags
+
+
+def state_rows(formats: Formats) -> int:
+    """The rows swallowed on the way to the start state."""
+    return int(formats.params.method == "boundary")
+
+
+def lattice_rows(formats: Formats) -> int:
+    """The rows swallowed on the way to the lattice's labels."""
+    return state_rows(formats) + formats.params.stages
+
+
+def state_delay(formats: Formats) -> int:
+    return start_delay(formats) + state_rows(formats) * EdgeDetector.delay
+
+
+class StartState(wiring.Component):
+    """Turns the start masks of `class_costs` into one-hot activations, with edges for `boundary`."""
+
+    def __init__(self, formats: Formats) -> None:
+        self.formats = formats
+        self.class_costs = ClassCosts(formats)
+        lanes = formats.params.lanes
+        super().__init__(
+            {
+                "i": In(Beats(lanes, layouts.pixel(formats))),
+                "o": Out(Beats(lanes, layouts.state(formats))),
+                "edge_threshold": In(formats.gradient_bits),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        formats = self.formats
+        m.submodules.class_costs = self.class_costs
+        wiring.connect(m, wiring.flipped(self.i), self.class_costs.i)
+        starts = self.class_costs.start
+
+        if state_rows(formats):
+            m.submodules.edges = detector = EdgeDetector(formats, start_delay(formats))
+            wiring.connect(m, starts, detector.i)
+            m.d.comb += [detector.pixels.eq(self.i.data), detector.threshold.eq(self.edge_threshold)]
+            m.d.comb += Cat(state.edge for state in self.o.data).eq(detector.edges)
+            starts = detector.o
+
+        pass_tags(m, starts, self.o, 0)
+        for start, state in zip(starts.data, self.o.data, strict=True):
+            m.d.comb += Cat(activation[-1] for activation in state.activations).eq(start)
+        return m

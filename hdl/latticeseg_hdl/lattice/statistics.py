@@ -1,0 +1,85 @@
+"""Sums over a frame: the energy of Eq. 1 and the class statistics of Eqs. 10 and 11."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from amaranth import Module, Mux, Signal, Value
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from latticeseg.fixed.formats import Formats
+from latticeseg_hdl.lattice import layouts, neuron
+from latticeseg_hdl.lib.beats import Beats, in_frame
+from latticeseg_hdl.lib.pipeline import Pipeline, Timed, tree_depth
+
+
+def settle_cycles(formats: Formats) -> int:
+    """Clocks after a frame's last beat by which both kinds of sum are complete."""
+    return 4 + tree_depth(formats.params.classes) + tree_depth(formats.params.lanes)
+
+
+def _accumulate(
+    pipeline: Pipeline, result: Value, clear: Value, lanes: Iterable[tuple[Timed, Timed]]
+) -> None:
+    """Add to `result` each lane's value, where that lane counts."""
+    counted = (pipeline.step("counted", lambda counts, value: Mux(counts, value, 0), *lane) for lane in lanes)
+    addend = pipeline.total("addend", counted)
+    total = Signal(len(result), reset_less=True)
+    pipeline.m.d.sync += total.eq(Mux(clear, 0, total + pipeline.at(addend, addend.time)))
+    pipeline.m.d.comb += result.eq(total)
+
+
+class EnergySum(wiring.Component):
+    """Sums the energy of a stage's outcomes since `clear`."""
+
+    def __init__(self, formats: Formats) -> None:
+        outcomes = Beats(formats.params.lanes, layouts.outcome(formats))
+        super().__init__({"i": In(outcomes), "clear": In(1), "o": Out(formats.energy_bits)})
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        pipeline = Pipeline(m)
+        lanes = [
+            (
+                Timed(in_frame(self.i) & keep, name="counts", reset=True),
+                neuron.energy(
+                    pipeline, neuron.each_class(lane.before), neuron.each_class(lane.state.activations)
+                ),
+            )
+            for keep, lane in zip(self.i.tag.keep, self.i.data, strict=True)
+        ]
+        _accumulate(pipeline, self.o, self.clear, lanes)
+        return m
+
+
+class ClassSums(wiring.Component):
+    """Sums `pixels` since `clear`, by the class masks on `i`."""
+
+    def __init__(self, formats: Formats) -> None:
+        self.formats = formats
+        lanes = formats.params.lanes
+        super().__init__(
+            {
+                "i": In(Beats(lanes, formats.params.classes)),
+                "pixels": In(data.ArrayLayout(layouts.pixel(formats), lanes)),
+                "clear": In(1),
+                "o": Out(layouts.statistics(formats)),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        pipeline, params = Pipeline(m), self.formats.params
+        levels = [[Timed(pixel[c], name="level") for pixel in self.pixels] for c in range(params.channels)]
+        squares = [[pipeline.step("square", lambda x: x * x, level) for level in lanes] for lanes in levels]
+
+        for k, sums in enumerate(self.o):
+            members = [
+                Timed(pipeline.register("member", in_frame(self.i) & keep & mask[k], reset=True), 1)
+                for keep, mask in zip(self.i.tag.keep, self.i.data, strict=True)
+            ]
+            for result, values in zip(
+                [sums.count, *sums.sums, *sums.squares], [members, *levels, *squares], strict=True
+            ):
+                _accumulate(pipeline, result, self.clear, zip(members, values, strict=True))
+        return m

@@ -1,0 +1,136 @@
+"""The terms of Eq. 6, one for each lane, class and channel: multiplied out, or looked up."""
+
+from typing import Any
+
+from amaranth import Module, Signal, Value
+from amaranth.lib import data, memory, wiring
+from amaranth.lib.wiring import In, Out
+
+from latticeseg.fixed.formats import DEVIATION_BITS, TERM_BITS, TERM_SHIFT, Formats
+from latticeseg_hdl.design import uses_tables
+from latticeseg_hdl.lattice import layouts
+from latticeseg_hdl.lib.arithmetic import saturate, select
+from latticeseg_hdl.lib.pipeline import Pipeline, Steady, Timed
+from latticeseg_hdl.lib.ram import BLOCK_RAM, READ_DELAY, read
+
+_TERM_DELAY = 5
+
+
+def channel_term(pipeline: Pipeline, level: Timed, mean: Timed, scale: Timed, formats: Formats) -> Timed:
+    """(x - mean)² / 2σ², in nats."""
+    fraction = formats.params.mean_fraction_bits
+    difference = pipeline.step(
+        "difference", lambda level, mean: level.shift_left(fraction) - mean, level, mean
+    )
+    distance = pipeline.step("distance", lambda value: abs(value)[: formats.mean_bits], difference)
+    scaled = pipeline.step("scaled", lambda a, b: (a * b)[formats.deviation_shift :], distance, scale)
+    deviation = pipeline.step("deviation", lambda value: saturate(value, DEVIATION_BITS), scaled)
+    return pipeline.step("term", lambda value: (value * value)[TERM_SHIFT:], deviation)
+
+
+def term_delay(formats: Formats) -> int:
+    return READ_DELAY if uses_tables(formats.params) else _TERM_DELAY
+
+
+def refresh_cycles(formats: Formats) -> int:
+    """How long `busy` lasts after a `refresh`."""
+    params = formats.params
+    if not uses_tables(params):
+        return 0
+    return params.channels * params.classes * _run_cycles(formats) + params.lanes
+
+
+def _run_cycles(formats: Formats) -> int:
+    """The clocks that fill the table of one class and channel."""
+    return 2**formats.params.pixel_bits + _TERM_DELAY + 1
+
+
+def _signature(formats: Formats) -> dict[str, Any]:
+    params = formats.params
+    by_channel = data.ArrayLayout(data.ArrayLayout(TERM_BITS, params.classes), params.channels)
+    return {
+        "pixels": In(data.ArrayLayout(layouts.pixel(formats), params.lanes)),
+        "terms": Out(data.ArrayLayout(by_channel, params.lanes)),
+        "model": In(layouts.class_model(formats)),
+        "refresh": In(1),
+        "busy": Out(1),
+    }
+
+
+class MultipliedTerms(wiring.Component):
+    """Two multipliers for each term. A new model needs no `refresh`."""
+
+    def __init__(self, formats: Formats) -> None:
+        self.formats = formats
+        super().__init__(_signature(formats))
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        pipeline = Pipeline(m)
+        for pixel, lane_terms in zip(self.pixels, self.terms, strict=True):
+            for c, (level, terms) in enumerate(zip(pixel, lane_terms, strict=True)):
+                for model, term in zip(self.model, terms, strict=True):
+                    mean, scale = Steady(model.means[c]), Steady(model.scales[c])
+                    found = channel_term(pipeline, Timed(level), mean, scale, self.formats)
+                    m.d.comb += term.eq(pipeline.at(found, _TERM_DELAY))
+        return m
+
+
+class TabledTerms(wiring.Component):
+    """A RAM for each lane and channel. After `refresh`, one `channel_term` fills them all."""
+
+    def __init__(self, formats: Formats) -> None:
+        self.formats = formats
+        super().__init__(_signature(formats))
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        pipeline, params = Pipeline(m), self.formats.params
+        term, level, targets = self._fill(m)
+
+        for lane, (pixel, lane_terms) in enumerate(zip(self.pixels, self.terms, strict=True)):
+            for c, (index, terms) in enumerate(zip(pixel, lane_terms, strict=True)):
+                m.submodules[f"table_{lane}_{c}"] = table = memory.Memory(
+                    shape=terms.shape().size, depth=2**params.pixel_bits, init=[], attrs=BLOCK_RAM
+                )
+                write = table.write_port(granularity=TERM_BITS)
+                # A register for each lane keeps the shared write bus short.
+                m.d.comb += [
+                    write.addr.eq(pipeline.at(level, lane)),
+                    write.data.eq(pipeline.at(term, lane).replicate(params.classes)),
+                    write.en.eq(pipeline.at(targets, lane).word_select(c, params.classes)),
+                    terms.eq(read(m, table, index, compact=params.compact)),
+                ]
+        return m
+
+    def _fill(self, m: Module) -> tuple[Timed, Timed, Timed]:
+        """A term, its level, and a mask of the channel and class that it belongs to."""
+        pipeline, params = Pipeline(m), self.formats.params
+        filling = Signal()
+        m.d.comb += self.busy.eq(
+            filling | pipeline.at(Timed(filling, name="filling", reset=True), params.lanes)
+        )
+        targets = Signal(params.channels * params.classes)
+        clock = Signal(range(_run_cycles(self.formats)))
+        run_ends = pipeline.register("run_ends", clock == _run_cycles(self.formats) - 2, reset=True)
+        with m.If(self.refresh):
+            m.d.sync += [filling.eq(1), targets.eq(1), clock.eq(0)]
+        with m.Elif(run_ends):
+            m.d.sync += [filling.eq(~targets[-1]), targets.eq(targets << 1), clock.eq(0)]
+        with m.Elif(filling):
+            m.d.sync += clock.eq(clock + 1)
+
+        def picked(field: str) -> Steady:
+            values = (model[field][c] for c in range(params.channels) for model in self.model)
+            return Steady(pipeline.register(field, select(targets, values)))
+
+        def level(lag: int) -> Value:
+            return pipeline.register("level", (clock - lag)[: params.pixel_bits])
+
+        # A run's first clocks write stale terms to the top levels, which its last clocks put right.
+        term = channel_term(pipeline, Timed(level(0)), picked("means"), picked("scales"), self.formats)
+        return (
+            Timed(pipeline.at(term, _TERM_DELAY), name="term"),
+            Timed(level(_TERM_DELAY), name="level"),
+            Timed(targets, name="targets"),
+        )

@@ -1,0 +1,1 @@
+"""Gateware that knows nothing of segmentation."""

@@ -1,0 +1,1 @@
+"""The ports that carry pixels and labels."""

@@ -1,0 +1,1 @@
+"""Where class models come from: the fit, the classical starts and the count."""

@@ -1,0 +1,23 @@
+"""Where the class model, and so the lattice's first state, comes from."""
+
+from latticeseg._support.options import AUTO
+from latticeseg.classes.clustering import cluster
+from latticeseg.classes.labelled import model_of_labels
+from latticeseg.lattice.model import ClassModel
+from latticeseg.params import Params
+from latticeseg.picture.picture import Picture
+
+__all__ = ["find_model", "model_of_labels"]
+
+
+def find_model(picture: Picture, params: Params) -> ClassModel:
+    """The classes of a picture, darkest first, by the start that `params` names."""
+    if params.classes == AUTO:
+        from latticeseg.classes.counting import count_classes
+
+        params = params.replace(classes=count_classes(picture, params.seed))
+    if params.start != "fit":
+        return cluster(picture, params)
+    from latticeseg.classes.fit import fit_model
+
+    return fit_model(picture, params)

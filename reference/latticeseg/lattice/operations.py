@@ -1,0 +1,58 @@
+"""The few lattice operations that each engine supplies and every method is written over."""
+
+import abc
+import dataclasses
+
+import numpy as np
+
+from latticeseg.lattice.model import ClassModel
+from latticeseg.params import Params
+from latticeseg.picture.picture import Picture
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Links:
+    """Who listens to whom. Neighbours outside the image add nothing."""
+
+    radius: int = 1
+    edges: np.ndarray | None = None
+    """`(H, W)` mask, for radius 1. An edge pixel listens but is not heard, and a diagonal link
+    that passes between two edge pixels is cut."""
+    active: np.ndarray | None = None
+    """`(H, W)` mask of the pixels that update; the others keep their activations and label."""
+    votes: np.ndarray | None = None
+    """`(classes, H, W)` float32, in neighbours: added to the neighbour sums before the weights."""
+
+
+class Lattice(abc.ABC):
+    """A neuron for each pixel and class. It starts one-hot at each pixel's cheapest class."""
+
+    def __init__(self, picture: Picture, params: Params, model: ClassModel) -> None:
+        self.picture = picture
+        self.params = params
+
+    @property
+    @abc.abstractmethod
+    def model(self) -> ClassModel:
+        """The present class model."""
+
+    @property
+    @abc.abstractmethod
+    def labels(self) -> np.ndarray:
+        """`(H, W)` uint8: the most active class; a tie goes to the last winner, then the lowest class."""
+
+    @abc.abstractmethod
+    def activations(self) -> np.ndarray:
+        """`(classes, H, W)` float32 from 0 to 1."""
+
+    @abc.abstractmethod
+    def restart(self, start: np.ndarray) -> None:
+        """Start again from `(H, W)` labels or `(classes, H, W)` probabilities."""
+
+    @abc.abstractmethod
+    def relax(self, iterations: int, links: Links) -> list[float]:
+        """Update all pixels at once, `iterations` times, and return each iteration's energy (Eq. 1)."""
+
+    @abc.abstractmethod
+    def reestimate(self) -> None:
+        """Refit the class model to the present labels (Eqs. 10 and 11)."""

@@ -1,0 +1,119 @@
+"""Checks of what users give beside an image: a start, an edge map, a class model."""
+
+import dataclasses
+
+import numpy as np
+
+from latticeseg._support.errors import LatticesegError
+from latticeseg._support.options import AUTO
+from latticeseg.lattice.model import ClassModel
+from latticeseg.params import MAX_CLASSES
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Initial:
+    """A user's start. `state` is `(H, W)` classes or `(classes, H, W)` probabilities that sum to 1."""
+
+    state: np.ndarray
+    classes: int
+    names: np.ndarray | None = None
+    """The user's label for each class, where the two differ."""
+
+    @classmethod
+    def of(cls, initial: np.ndarray, shape: tuple[int, int], classes: int | None = None) -> "Initial":
+        """Read labels or probabilities for an image of `shape`, and for `classes` if that is settled."""
+        initial = _numbers("initial", initial)
+        if initial.shape == shape:
+            return cls._of_labels(initial, classes)
+        if initial.ndim == 3 and initial.shape[:2] == shape:
+            return cls._of_probabilities(np.moveaxis(initial, 2, 0), classes)
+        if initial.ndim == 3 and initial.shape[1:] == shape:
+            return cls._of_probabilities(initial, classes)
+        raise LatticesegError(
+            f"initial has shape {initial.shape}; give labels of shape {shape} "
+            f"or probabilities of shape ({shape[0]}, {shape[1]}, classes)"
+        )
+
+    @classmethod
+    def _of_labels(cls, labels: np.ndarray, classes: int | None) -> "Initial":
+        names = np.unique(labels)
+        if names.dtype.kind == "f" and (names % 1).any():
+            if names[0] < 0 or names[-1] > 1:
+                raise LatticesegError("initial has fractions outside 0 to 1; give labels or probabilities")
+            return cls._of_probabilities(np.stack([1 - labels, labels]), classes)
+        if names[0] < 0:
+            raise LatticesegError(f"initial has the label {names[0]}; number the labels from 0")
+        most = classes or MAX_CLASSES
+        if len(names) > most:
+            raise LatticesegError(f"initial has {len(names)} labels; merge them into at most {most}")
+        classes = classes or max(len(names), 2)
+        if names[-1] < classes:
+            return cls(labels.astype(np.uint8), classes)
+        state = np.searchsorted(names, labels).astype(np.uint8)
+        if classes > max(len(names), 2):
+            raise LatticesegError(f"initial has the label {names[-1]}; use 0 to {classes - 1}, as the model")
+        return cls(state, classes, np.resize(names, classes).astype(np.min_scalar_type(int(names[-1]))))
+
+    @classmethod
+    def _of_probabilities(cls, planes: np.ndarray, classes: int | None) -> "Initial":
+        if len(planes) != (classes or len(planes)) or not 2 <= len(planes) <= MAX_CLASSES:
+            wanted = classes or f"from 2 to {MAX_CLASSES}"
+            raise LatticesegError(f"initial has probabilities for {len(planes)} classes; give {wanted}")
+        if planes.min() < 0:
+            raise LatticesegError("initial has negative probabilities; apply a softmax to logits first")
+        totals = planes.sum(axis=0, dtype=np.float64)
+        undecided = np.full(planes.shape, 1 / len(planes), np.float32)
+        return cls(np.divide(planes, totals, out=undecided, where=totals > 0), len(planes))
+
+    @property
+    def labels(self) -> np.ndarray:
+        return self.state if self.state.ndim == 2 else self.state.argmax(axis=0)
+
+    def named(self, labels: np.ndarray) -> np.ndarray:
+        """The lattice's classes under the user's own labels."""
+        return labels if self.names is None else self.names[labels]
+
+
+def checked_edges(edges: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """The mask of a two-valued edge map, in which zero is no edge."""
+    edges = _numbers("edges", edges)
+    if edges.shape != shape:
+        raise LatticesegError(f"edges has shape {edges.shape}; give a mask of the image's shape, {shape}")
+    mask = np.ascontiguousarray(edges != 0)
+    if mask.any() and np.ptp(edges[mask]):
+        raise LatticesegError("edges has several strengths; threshold it into a mask first")
+    return mask
+
+
+def checked_model(model: ClassModel) -> ClassModel:
+    """`model` with float64 arrays."""
+    if not isinstance(model, ClassModel):
+        raise LatticesegError(f"model is a {type(model).__name__}; give a ClassModel, such as result.model")
+    means, variances = _numbers("model", model.means), _numbers("model", model.variances)
+    if means.ndim != 2 or means.shape != variances.shape or not means.size:
+        raise LatticesegError(
+            f"model has means of shape {means.shape} and variances of shape {variances.shape}; "
+            "give both as (classes, channels)"
+        )
+    if not 2 <= len(means) <= MAX_CLASSES:
+        raise LatticesegError(f"model has {len(means)} classes; give from 2 to {MAX_CLASSES}")
+    if variances.min() < 0:
+        raise LatticesegError("model has a negative variance; give each class's σ², in levels squared")
+    return dataclasses.replace(model, means=means.astype(float), variances=variances.astype(float))
+
+
+def _numbers(name: str, values: np.ndarray) -> np.ndarray:
+    if isinstance(values, list | tuple) and len({np.shape(row) for row in values}) > 1:
+        raise LatticesegError(f"{name} has rows of different lengths; give an array")
+    array = np.asarray(values)
+    if array.dtype.kind not in "buif":
+        raise LatticesegError(f"{name} must be an array of numbers, not {type(values).__name__}")
+    if array.dtype.kind == "f" and not np.isfinite(array).all():
+        raise LatticesegError(f"{name} has NaN or infinite values; replace them first")
+    return array.view(np.uint8) if array.dtype == bool else array
+
+
+def check_classes(asked: int | str | None, found: int, source: object, *, spare: bool = False) -> None:
+    """Refuse a count of classes that `source` contradicts. With `spare`, it need not use every class."""
+    if isinstance(asked, int) and asked != AUTO and (asked < found or (asked > found and not spare)):
+        raise LatticesegError(f"classes is {asked}, but {source} has {found}; leave classes out")

@@ -1,0 +1,1 @@
+"""From arrays and files to the levels that the engines take."""

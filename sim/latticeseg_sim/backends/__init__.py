@@ -1,0 +1,1 @@
+"""The simulators that carry out a script."""

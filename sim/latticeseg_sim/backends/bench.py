@@ -1,0 +1,139 @@
+"""A core in the compiled simulator, with its video streams and its control port connected."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from latticeseg._support.errors import LatticesegError
+from latticeseg_sim.compiled import Library, Simulator, Sink, Source, Transfers
+from latticeseg_sim.compiled.simulator import PERIOD_PS
+from latticeseg_sim.stimulus.vectors import Beats
+
+CONTROL = "s_axi_ctrl"
+INPUT, OUTPUT = "s_axis_video", "m_axis_video"
+RESET_CYCLES = 1
+_REPORT_CYCLES = 1 << 15
+_CAMERA_PINS = ["camera_data", "camera_vsync", "camera_de"]
+_REQUESTS = {"aw": ["awaddr"], "w": ["wdata", "wstrb"], "ar": ["araddr"]}
+_RESPONSES = {"b": ["bresp"], "r": ["rdata", "rresp"]}
+
+Monitors = dict[str, tuple[list[str], str | None]]
+"""By name: ports to record, and the valid that they depend on, if any."""
+
+
+class HangError(LatticesegError):
+    """The core stopped moving."""
+
+
+def payload(stream: str) -> list[str]:
+    return [f"{stream}_{name}" for name in ("tdata", "tuser", "tlast")]
+
+
+GUARDS = {
+    **dict.fromkeys(payload(OUTPUT), f"{OUTPUT}_tvalid"),
+    **dict.fromkeys([f"{CONTROL}_rdata", f"{CONTROL}_rresp"], f"{CONTROL}_rvalid"),
+    f"{CONTROL}_bresp": f"{CONTROL}_bvalid",
+}
+"""The outputs that mean something only while their valid is high."""
+
+
+class CoreBench:
+    """Starts with a reset. Any wait raises `HangError` after `patience` clocks without a transfer.
+
+    `camera_period`, in picoseconds, is for a core with a camera port. `inputs` ties further ports.
+    """
+
+    def __init__(
+        self,
+        library: Library,
+        patience: int = 1_000_000,
+        monitors: Monitors | None = None,
+        camera_period: int | None = None,
+        inputs: dict[str, int] | None = None,
+    ) -> None:
+        clocks = {"aclk": PERIOD_PS} | ({"camera_clk": camera_period} if camera_period else {})
+        self.simulator = simulator = Simulator(library, clocks)
+        for name, value in (inputs or {}).items():
+            simulator[name] = value
+        self.monitors = {name: simulator.sink(*wires) for name, wires in (monitors or {}).items()}
+        self.patience = patience
+        self.progress: Callable[[int, int], None] | None = None
+        """Called now and then with the input beats taken, and those queued."""
+        if camera_period:
+            self._inputs = _CAMERA_PINS
+            self.source = simulator.source(self._inputs, clock="camera_clk")
+        else:
+            self._inputs = payload(INPUT)
+            self.source = simulator.source(self._inputs, f"{INPUT}_tvalid", f"{INPUT}_tready")
+        self.sink = simulator.sink(payload(OUTPUT), f"{OUTPUT}_tvalid", f"{OUTPUT}_tready")
+        self.requests: dict[str, Source] = {}
+        self.responses: dict[str, Sink] = {}
+        if f"{CONTROL}_awaddr" in library.widths:
+            self.requests = {
+                name: simulator.source(*_wires(name, ports)) for name, ports in _REQUESTS.items()
+            }
+            self.responses = {
+                name: simulator.sink(*_wires(name, ports)) for name, ports in _RESPONSES.items()
+            }
+        self.refusals = 0
+        """Answers from the control port that were not OKAY."""
+        self.resets: list[int] = []
+        """The first clock after each reset."""
+        self._received = 0
+        self.reset()
+
+    def reset(self) -> None:
+        """Reset the core, and drop the beats that it has not taken."""
+        for source in (self.source, *self.requests.values()):
+            source.clear()
+        self.simulator["aresetn"] = 0
+        self.simulator.run(RESET_CYCLES)
+        for sink in (self.sink, *self.responses.values()):
+            sink.forget_offer()
+        self.simulator["aresetn"] = 1
+        self.resets.append(self.simulator.cycle)
+
+    def send(self, beats: Beats, not_before: np.ndarray | int = 0) -> None:
+        """Queue beats. They move while the bench waits for something."""
+        self.source.send(
+            dict(zip(self._inputs, (beats.data, beats.user, beats.last), strict=True)), not_before
+        )
+
+    def receive(self, count: int = 0) -> Beats:
+        """Wait for `count` more beats, and return all that have come since the last call."""
+        self.wait(self.sink, self._received + count, "an output beat")
+        taken, (data, user, last) = self.sink.take(), payload(OUTPUT)
+        self._received += len(taken)
+        return Beats(taken.bytes[data], taken[user] > 0, taken[last] > 0)
+
+    def write(self, address: int, value: int, strobes: int = 0b1111) -> None:
+        self.requests["aw"].send({f"{CONTROL}_awaddr": address})
+        self.requests["w"].send({f"{CONTROL}_wdata": value, f"{CONTROL}_wstrb": strobes})
+        self._response("b")
+
+    def read(self, address: int) -> int:
+        self.requests["ar"].send({f"{CONTROL}_araddr": address})
+        return int(self._response("r")[f"{CONTROL}_rdata"][-1])
+
+    def wait(self, channel: Source | Sink, count: int, what: str) -> None:
+        """Run until `channel` has made `count` transfers in all."""
+        silence = 0
+        while channel.count < count:
+            if silence >= self.patience:
+                raise HangError(f"the core hung: {silence} clocks passed without {what}")
+            before, burst = (self.source.count, channel.count), min(self.patience, _REPORT_CYCLES)
+            self.simulator.run(burst, channel, count)
+            silence = silence + burst if before == (self.source.count, channel.count) else 0
+            if self.progress is not None:
+                self.progress(self.source.count, self.source.queued)
+
+    def _response(self, channel: str) -> Transfers:
+        sink = self.responses[channel]
+        self.wait(sink, sink.count + 1, "an answer from the control port")
+        answers = sink.take()
+        self.refusals += int(answers[f"{CONTROL}_{channel}resp"].any())
+        return answers
+
+
+def _wires(channel: str, ports: list[str]) -> tuple[list[str], str, str]:
+    return [f"{CONTROL}_{port}" for port in ports], f"{CONTROL}_{channel}valid", f"{CONTROL}_{channel}ready"

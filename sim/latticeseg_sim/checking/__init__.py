@@ -1,0 +1,1 @@
+"""The regression, and the verdict on what a simulator saw."""

@@ -1,0 +1,238 @@
+"""Scenarios that put a core through everything its datasheet promises."""
+
+import numpy as np
+
+from latticeseg.fixed.hopfield import NARROW_BAND_ROWS, NARROW_WIDTH
+from latticeseg.params import Params
+from latticeseg_hdl.control.registers import Access
+from latticeseg_hdl.design import Design, reestimates
+from latticeseg_sim.oracle import Settings, input_beats
+from latticeseg_sim.scenario import Scenario
+from latticeseg_sim.stimulus import pictures, script
+
+_ALL_ONES = 2**32 - 1
+
+
+def regression(design: Design, seed: int, side: int = 12, rounds: int = 1) -> Scenario:
+    """Registers, sizes from 1×1, commits in mid-frame, broken frames and resets, under random pauses.
+
+    Frames are up to `side` pixels each way; each of `rounds` has some 30 of them.
+    """
+    rng = np.random.default_rng(seed)
+    test = Regression(
+        Scenario(design, {name: pictures.random_pauses(rng) for name in script.CHANNELS}), rng, side
+    )
+    if design.params.control:
+        test.registers()
+    for _ in range(rounds):
+        test.round()
+    return test.scenario
+
+
+def random_settings(design: Design, shape: tuple[int, int], rng: np.random.Generator) -> Settings:
+    """New values for everything that a register holds."""
+    params, one = design.params, design.formats.one
+    changes: dict[str, float] = {
+        "activation_bits": params.activation_bits,
+        "delta": max(0.01, rng.integers(1, one + 1) / one) if rng.random() < 0.5 else params.delta,
+        "smoothness": float(np.exp(rng.uniform(np.log(0.2), np.log(5)))),
+        "edge_threshold": rng.uniform(0.1, 0.5),
+        "max_iterations": params.stages * int(rng.integers(1, 7)),
+        "patience": params.stages * int(rng.integers(1, 3)),
+        "tolerance": rng.choice([0, 0.02, 0.2]),
+    }
+    changed: Params = params.replace(**changes)
+    return Settings(changed, shape, pictures.random_model(params, rng))
+
+
+class Regression:
+    """Adds tests to a scenario. A core with no control port gets those that need none, at its one size."""
+
+    def __init__(self, scenario: Scenario, rng: np.random.Generator, side: int) -> None:
+        self.scenario, self.rng, self.side = scenario, rng, side
+        self.design, self.params = scenario.design, scenario.design.params
+
+    def round(self) -> None:
+        if self.params.control:
+            self.sizes()
+            self.commits()
+        self.frames(2)
+        if self.params.core != "regularizer":
+            self.extremes()
+        self.broken_frames()
+        self.reset_in_flight()
+
+    def picture(self) -> np.ndarray:
+        settings = self.scenario.oracle.settings
+        return pictures.random_picture(self.design, self.rng, settings.shape, settings.model)
+
+    def frames(self, count: int) -> None:
+        """Back to back."""
+        for _ in range(count):
+            self.scenario.send_frame(self.picture())
+        self.check()
+
+    def check(self) -> None:
+        if self.params.control:
+            self.scenario.check()
+
+    def settings(self, shape: tuple[int, int] | None = None) -> Settings:
+        height, width = shape or self.rng.integers(self.side // 2, self.side + 1, 2).tolist()
+        fitted = min(height, self.params.max_height), min(width, self.params.max_width)
+        return random_settings(self.design, fitted, self.rng)
+
+    def sizes(self) -> None:
+        params, some = self.params, int(self.rng.integers(2, self.side + 1))
+        shapes = [
+            (1, 1),
+            (1, some),
+            (some, 1),
+            (2, params.lanes + 1),
+            (3, 2 * params.lanes),
+            (3, params.max_width),
+        ]
+        if params.core == "frame":
+            fills = params.max_height * params.max_width <= 16 * self.side**2
+            shapes.append((params.max_height, params.max_width if fills else 2))
+        if params.regularize:
+            # The size term acts from the third band on, and a band's height changes with the width.
+            shapes += [
+                (5 * NARROW_BAND_ROWS, some),
+                (12, NARROW_WIDTH + 1),
+                (4 * NARROW_BAND_ROWS, NARROW_WIDTH),
+            ]
+        for shape in shapes:
+            self.scenario.commit(self.settings(shape))
+            self.scenario.send_frame(self.picture())
+        if params.regularize:
+            settings = self.scenario.oracle.settings
+            self.scenario.send_frame(
+                pictures.specked_picture(params, settings.model, settings.shape, self.rng)
+            )
+        self.check()
+
+    def extremes(self) -> None:
+        for _ in range(6 if reestimates(self.params) else 2):
+            settings = self.scenario.oracle.settings
+            self.scenario.send_frame(
+                pictures.extreme_picture(self.params, settings.model, settings.shape, self.rng)
+            )
+            self.check()
+
+    def commits(self) -> None:
+        """Settings act together, from the next frame, and only once committed and in range."""
+        scenario = self.scenario
+        scenario.commit(self.settings())
+        for step in ("stage", "withdraw", "refuse", "commit", "keep"):
+            beats = input_beats(self.picture(), self.params)
+            cut = int(self.rng.integers(1, len(beats) + 1))
+            scenario.send(beats[:cut])
+            if step != "stage":
+                wanted = self.out_of_range() if step == "refuse" else self.settings()
+                scenario.commit(wanted, keep_model=step == "keep")
+            if step in ("stage", "withdraw"):
+                scenario.stage(self.settings())
+            scenario.send(beats[cut:])
+        self.frames(1)
+        if self.params.adapt:
+            for frozen in (True, False):
+                scenario.freeze(frozen)
+                self.frames(1)
+
+    def out_of_range(self) -> Settings:
+        good, params = self.settings(), self.params
+        shapes = [(0, 1), (1, 0), (params.max_height + 1, 1), (1, params.max_width + 1), (1, 2**16 + 1)]
+        return Settings(good.params, shapes[self.rng.integers(len(shapes))], good.model)
+
+    def broken_frames(self) -> None:
+        """Each kind of damage, and then a good frame, which must be exact."""
+        for breakage in self.rng.permutation(pictures.BREAKAGES):
+            self.scenario.send(
+                pictures.break_frame(input_beats(self.picture(), self.params), breakage, self.rng)
+            )
+            if self.rng.random() < 0.5:
+                self.check()
+            if self.rng.random() < 0.7:
+                self.frames(1)
+        self.frames(1)
+
+    def reset_in_flight(self) -> None:
+        beats = input_beats(self.picture(), self.params)
+        self.scenario.send(beats[: self.rng.integers(len(beats) // 2, 2 * len(beats)) + 1])
+        self.scenario.reset(after=int(self.rng.integers(0, 80)))
+        if self.params.control and self.design.width * self.design.height > 16 * self.side**2:
+            self.scenario.commit(self.settings())
+        self.frames(1)
+
+    def registers(self) -> None:
+        """Reset values, every kind of access, byte strobes, unmapped addresses and the interrupt."""
+        scenario, table = self.scenario, self.scenario.registers.values()
+        for register in table:
+            if not register.name.startswith("live_"):
+                scenario.expect(register.name, register.reset)
+        for register in table:
+            word, strobes = int(self.rng.integers(2**32)), int(self.rng.integers(16))
+            if register.access is Access.SETTING:
+                self.store(register.name, word, strobes)
+            elif register.access in (Access.CONSTANT, Access.STATUS) and not register.name.startswith(
+                "live_"
+            ):
+                scenario.write(register.name, _ALL_ONES)
+                scenario.expect(register.name, register.reset)
+        unmapped = sorted(set(range(0, 4096, 4)) - {register.address for register in table})
+        for address in self.rng.choice(unmapped, 4).tolist():
+            scenario.actions += [
+                script.Write(address, _ALL_ONES),
+                script.Read(f"address {address:#x}", address, 0),
+            ]
+        self.interrupts()
+
+    def store(self, name: str, word: int, strobes: int) -> None:
+        scenario, register = self.scenario, self.scenario.registers[name]
+        mask = sum(0xFF << 8 * byte for byte in range(4) if strobes >> byte & 1)
+        scenario.actions.append(script.Write(register.address, word, strobes))
+        scenario.held[name] = (word & mask | register.reset & ~mask) % 2**register.bits
+        scenario.expect(name, scenario.held[name])
+
+    def interrupts(self) -> None:
+        scenario = self.scenario
+
+        def expect(irq: int, **events: int) -> None:
+            scenario.expect("interrupts", **events)
+            scenario.actions.append(script.Interrupt(irq))
+
+        scenario.commit(self.settings())
+        self.frames(1)
+        expect(0, frame_done=1)
+        scenario.write("interrupt_enable", error=1)
+        expect(0, frame_done=1)
+        scenario.commit(self.out_of_range())
+        expect(1, frame_done=1, error=1)
+        scenario.write("interrupts", error=1)
+        expect(0, frame_done=1)
+        scenario.write("interrupt_enable", frame_done=1)
+        expect(1, frame_done=1)
+        scenario.write("interrupts", frame_done=1)
+        expect(0)
+        if "delta" in scenario.registers:
+            for delta in (0, self.design.formats.one + 1):
+                self.check()
+                scenario.stage(self.settings())
+                scenario.write("delta", delta)
+                scenario.held["delta"] = delta
+                scenario.write("commit", apply=1)
+                scenario.oracle.errors.add("bad_settings")
+        self.check()
+        self.pause()
+
+    def pause(self) -> None:
+        """A core that is not enabled takes no frame, and then takes the one that waited."""
+        scenario = self.scenario
+        scenario.write("control", enable=0)
+        scenario.expect("control", 0)
+        scenario.send_frame(self.picture())
+        scenario.actions.append(script.Idle(40))
+        scenario.expect("status", 0)
+        scenario.expect("frame_count", len(scenario.oracle.frames) - 1)
+        scenario.write("control", enable=1)
+        self.check()

@@ -1,0 +1,1 @@
+"""What a test sends: pictures, beats and scripts."""

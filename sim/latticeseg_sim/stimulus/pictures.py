@@ -1,0 +1,112 @@
+"""Seeded class models, pictures and broken frames that reach the corners of the arithmetic."""
+
+import numpy as np
+
+from latticeseg.lattice.model import ClassModel
+from latticeseg.params import Params
+from latticeseg_hdl.design import Design
+from latticeseg_sim.stimulus.vectors import Beats
+
+BREAKAGES = ("short_line", "long_line", "early_start", "late_start", "missing_start", "noisy_flags")
+
+
+def random_model(params: Params, rng: np.random.Generator) -> ClassModel:
+    """Classes that overlap enough for neighbours to matter. One may be a needle, or another's twin."""
+    top, shape = 2**params.pixel_bits - 1, (params.classes, params.channels)
+    means = rng.uniform(0, top, shape)
+    sigmas = top * rng.uniform(0.3, 1.5, shape) / params.classes ** (1 / params.channels) / rng.choice([2, 4])
+    one, other = rng.choice(params.classes, 2, replace=False)
+    if rng.random() < 0.3:
+        sigmas[one] = rng.uniform(0.5, 3, params.channels)
+    elif rng.random() < 0.3 and params.classes > 2:
+        means[one], sigmas[one] = means[other], sigmas[other]
+    return ClassModel(means, sigmas**2).by_brightness()
+
+
+def random_labels(classes: int, shape: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
+    """Patches a few pixels wide, with specks."""
+    side = int(rng.integers(2, 7))
+    patches = rng.integers(0, classes, (shape[0] // side + 1, shape[1] // side + 1), np.uint8)
+    labels = patches.repeat(side, axis=0).repeat(side, axis=1)[: shape[0], : shape[1]]
+    specks = rng.random(shape) < rng.choice([0.05, 0.2, 0.5])
+    return np.where(specks, rng.integers(0, classes, shape, np.uint8), labels)
+
+
+def random_picture(
+    design: Design,
+    rng: np.random.Generator,
+    shape: tuple[int, int] | None = None,
+    model: ClassModel | None = None,
+) -> np.ndarray:
+    """An `(H, W, channels)` input for the core: noisy patches of its classes, with a few extreme levels."""
+    params, model = design.params, model or design.model
+    labels = random_labels(params.classes, shape or (design.height, design.width), rng)
+    if params.core == "regularizer":
+        strays = rng.integers(0, 256, labels.shape, np.uint8)
+        return np.where(rng.random(labels.shape) < 0.03, strays, labels)[:, :, None]
+    top = 2**params.pixel_bits - 1
+    noise = rng.standard_normal((*labels.shape, params.channels), np.float32)
+    levels = model.means[labels] + np.sqrt(model.variances)[labels] * noise
+    wild = rng.random(labels.shape) < 0.04
+    levels[wild] = rng.uniform(-top / 2, 1.5 * top, (wild.sum(), params.channels))
+    return np.rint(levels.clip(0, top)).astype(np.min_scalar_type(top))
+
+
+def extreme_picture(
+    params: Params, model: ClassModel, shape: tuple[int, int], rng: np.random.Generator
+) -> np.ndarray:
+    """Classes with hardly any noise, or only black and white: the ends of the sums and the variances."""
+    top, labels = 2**params.pixel_bits - 1, random_labels(params.classes, shape, rng)
+    if rng.random() < 0.7:
+        levels = rng.normal(model.means[labels], rng.uniform(0.8, 1.6))
+    else:
+        levels = top * (rng.random((*shape, params.channels)) < rng.choice([0, 0.5, 1, 1]))
+    return np.rint(levels.clip(0, top)).astype(np.min_scalar_type(top))
+
+
+def specked_picture(
+    params: Params, model: ClassModel, shape: tuple[int, int], rng: np.random.Generator
+) -> np.ndarray:
+    """Specks of one class on another, so that smoothing changes their sizes by as much as it can."""
+    labels = rng.permutation(params.classes)[(rng.random(shape) < rng.uniform(0.2, 0.4)).astype(int)]
+    levels = labels[:, :, None] if params.core == "regularizer" else np.rint(model.means[labels])
+    return levels.clip(0, 2**params.pixel_bits - 1).astype(np.uint16)
+
+
+def random_pauses(rng: np.random.Generator) -> np.ndarray:
+    """A repeating pattern of clocks in which a channel moves: always, mostly, seldom, or in long bursts."""
+    share, burst = [(1, 1), (0.9, 1), (0.5, 1), (0.25, 1), (0.6, 90)][rng.integers(5)]
+    return bursts(share, rng, burst)
+
+
+def bursts(share: float, rng: np.random.Generator, length: int = 1) -> np.ndarray:
+    """A repeating pattern that moves in about `share` of the clocks, and changes only every `length`."""
+    return np.append(rng.random(rng.integers(1500, 2000) // length) < share, True).repeat(length)
+
+
+def break_frame(beats: Beats, breakage: str, rng: np.random.Generator) -> Beats:
+    """A whole frame's beats, with one of `BREAKAGES`. A frame too small for it may stay whole."""
+    index, ends = np.arange(len(beats)), np.flatnonzero(beats.last)
+    end, run = int(rng.choice(ends)), int(ends[0]) + 1
+    if breakage == "early_start":
+        return beats[: rng.integers(1, max(2, len(beats)))]
+    if breakage == "late_start":
+        extra = beats[rng.choice(index, rng.integers(1, 2 * run + 1))]
+        return Beats.joined([beats, Beats(extra.data, np.zeros_like(extra.user), extra.last)])
+    user, last = beats.user.copy(), beats.last.copy()
+    if breakage == "missing_start":
+        user[0] = False
+    elif breakage == "noisy_flags":
+        user ^= rng.random(len(beats)) < 1 / len(beats)
+        last ^= rng.random(len(beats)) < 3 / len(beats)
+    elif breakage == "short_line":
+        lost = int(rng.integers(1, run)) if run > 1 else 0
+        last[end - lost] = True
+        index = np.delete(index, slice(end - lost + 1, end + 1))
+    elif breakage == "long_line":
+        index = np.insert(index, end + 1, [end] * int(rng.integers(1, run + 3)))
+        longer, extra_beats = Beats(beats.data[index], user[index], last[index]), len(index) - len(beats)
+        longer.last[end : end + extra_beats] = False
+        longer.user[1:] = False
+        return longer
+    return Beats(beats.data[index], user[index], last[index])

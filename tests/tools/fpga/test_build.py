@@ -1,0 +1,165 @@
+import dataclasses
+import json
+
+import pytest
+from amaranth import Cat, Module, Signal
+from amaranth.lib import memory, wiring
+
+from latticeseg._support.errors import LatticesegError
+from latticeseg.params import Params
+from latticeseg_hdl.design import Design
+from latticeseg_hdl.lib.ram import BLOCK_RAM
+from latticeseg_tools.fpga import flow, target
+from latticeseg_tools.fpga.harness import Harness
+from latticeseg_tools.fpga.resources import Resources
+from latticeseg_tools.fpga.routing import read_clocks
+from latticeseg_tools.fpga.synthesis import synthesize
+
+SMALL = ["--classes", 2, "--channels", 1, "--stages", 1, "--max-width", 64]
+ICE40_PREAMBLE = bytes.fromhex("7eaa997e")
+
+
+class Accumulator(wiring.Component):
+    """Stands in for a core where only the flow is under test."""
+
+    def __init__(self, bits=24):
+        super().__init__({"clk": wiring.In(1), "i": wiring.In(bits), "o": wiring.Out(bits)})
+
+    def elaborate(self, platform):
+        m = Module()
+        total = Signal(len(self.o))
+        m.d.harness += total.eq(total + self.i)
+        m.d.comb += self.o.eq(total)
+        return m
+
+
+class Ram(wiring.Component):
+    def __init__(self):
+        super().__init__({"i": wiring.In(32), "o": wiring.Out(16)})
+
+    def elaborate(self, platform):
+        m = Module()
+        m.submodules.ram = ram = memory.Memory(shape=16, depth=256, init=[], attrs=BLOCK_RAM)
+        write, read = ram.write_port(domain="harness"), ram.read_port(domain="harness")
+        m.d.comb += [Cat(write.data, write.addr, read.addr).eq(self.i), write.en.eq(1), self.o.eq(read.data)]
+        return m
+
+
+def test_a_ram_with_no_collisions_gets_no_logic_for_them(tmp_path):
+    small = target.Target.of("icebreaker")
+    assert synthesize(Harness(Ram()), small.board.platform(), small.chip.family, tmp_path) == Resources(
+        brams=1
+    )
+
+
+def test_a_bitstream(cli, tmp_path):
+    folder = tmp_path / "my build"
+    report = cli("build", "--board", "icebreaker", *SMALL, "-o", folder, "--json").report
+    assert report["bitstream"] == str(folder / "latticeseg_top.bin")
+    assert ICE40_PREAMBLE in (folder / "latticeseg_top.bin").read_bytes()[:64]
+    assert report["met"] and report["fmax_mhz"] >= 12
+    assert report["program"] == f"iceprog '{report['bitstream']}'"
+
+    estimated = cli("estimate", "--board", "icebreaker", *SMALL, "--json").report
+    assert (estimated["brams"], estimated["dsps"]) == (report["brams"], report["dsps"])
+    for resource in ("luts", "ffs"):
+        assert estimated[resource] == pytest.approx(report[resource], rel=0.1)
+
+
+def test_a_missed_clock_shows_its_path_and_leaves_no_bitstream(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(target, "_harness", lambda design: Harness(Accumulator()))
+    (tmp_path / "latticeseg_top.bin").write_text("an earlier build's")
+    (tmp_path / "notes.txt").write_text("mine")
+    ran = cli(
+        "build",
+        "--board",
+        "icebreaker",
+        "--core-only",
+        *SMALL,
+        "--mhz",
+        900,
+        "--seed",
+        2**32 - 1,
+        "-o",
+        tmp_path,
+    )
+    assert ran.status == 1 and "MISSES 900 MHz" in ran.out and "critical path" in ran.out
+    # The harness adds none of its own registers to the count, and none of the core's is lost.
+    assert " 24 of " in next(line for line in ran.out.splitlines() if "flip-flops" in line)
+    assert "core." in ran.out.partition("critical path")[2]
+    assert not list(tmp_path.glob("*.bin"))
+    assert (tmp_path / "notes.txt").read_text() == "mine"
+    assert "Max frequency" in (tmp_path / "latticeseg_top.nextpnr.log").read_text()
+
+
+@pytest.mark.parametrize("interrupted", [False, True])
+def test_a_failed_tool_leaves_its_log_and_an_interrupt_changes_nothing(tmp_path, monkeypatch, interrupted):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    broken = dataclasses.replace(target.CHIPS["iCE40UP5K"].family, synthesize="no_such_pass")
+    monkeypatch.setitem(
+        target.CHIPS, "iCE40UP5K", dataclasses.replace(target.CHIPS["iCE40UP5K"], family=broken)
+    )
+    top = interrupt if interrupted else lambda design: Harness(Accumulator())
+    (tmp_path / "latticeseg_top.bin").write_text("an earlier build's")
+    with pytest.raises(KeyboardInterrupt if interrupted else LatticesegError) as raised:
+        flow.build(
+            dataclasses.replace(target.Target.of("icebreaker"), top=top), Design.of(Params()), tmp_path
+        )
+    left = {path.name for path in tmp_path.iterdir()}
+    if interrupted:
+        assert left == {"latticeseg_top.bin"}
+    else:
+        assert "no_such_pass" in str(raised.value)
+        assert "latticeseg_top.yosys.log" in left and "latticeseg_top.bin" not in left
+
+
+def test_a_path_through_an_ice40_multiplier_limits_the_clock():
+    def path(start, end, ns):
+        step = {"type": "routing", "net": "n", "delay": ns, "to": {"cell": "c", "port": "p"}}
+        return {"from": f"posedge {start}", "to": f"posedge {end}", "path": [step]}
+
+    unclocked = "$PACKER_GND_NET_$glb_clk"
+    paths = [path("clk", "clk", 25), path("clk", unclocked, 10), path(unclocked, "clk", 28.7)]
+    (clock,) = read_clocks({"fmax": {"clk": {"achieved": 40, "constraint": 30}}, "critical_paths": paths})
+    assert clock.fmax_mhz == 20 and not clock.met
+
+
+def test_what_cannot_fit_is_refused_before_synthesis(cli, tmp_path):
+    ran = cli("build", "--board", "icebreaker", "--stages", 32, "-o", tmp_path / "out")
+    assert ran.refused("block RAMs of 30", "nearest that fits has --stages")
+    assert not (tmp_path / "out").exists()
+
+
+def test_an_output_that_is_a_file_is_refused(cli, tmp_path):
+    (tmp_path / "out").write_text("mine")
+    assert cli("build", "--board", "ulx3s", "-o", tmp_path / "out").refused("not a folder")
+    assert (tmp_path / "out").read_text() == "mine"
+
+
+def test_the_vivado_project_holds_none_of_the_users_text(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(target, "_harness", lambda design: Harness(Accumulator()))
+    folder = tmp_path / "a [exit] $b {c"
+    report = cli("build", "--board", "arty", "--core-only", "--mhz", 125, "-o", folder, "--json").report
+    assert (report["ffs"], report["bitstream"], report["fmax_mhz"]) == (24, None, None)
+    script = (folder / "latticeseg_top.tcl").read_text()
+    assert (
+        "-part xc7a35ticsg324-1L" in script
+        and "create_clock -period 8.000 [get_ports clk100_0__io]" in script
+    )
+    assert 'LOC E3 [get_ports "clk100_0__io"]' in (folder / "latticeseg_top.xdc").read_text()
+    for suffix in ("tcl", "xdc", "v"):
+        text = (folder / f"latticeseg_top.{suffix}").read_text()
+        assert "[exit]" not in text and str(tmp_path) not in text
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("words", ["icebreaker", "ulx3s", "ecpix5", "tangnano9k", "ulx3s --demo"])
+def test_each_boards_default_design_meets_its_clocks(cli, tmp_path, words):
+    report = cli("build", "--board", *words.split(), "-o", tmp_path, "--json").report
+    assert report["met"] and report["bitstream"]
+    timing = json.loads((tmp_path / "latticeseg_top.timing.json").read_text())
+    assert all(clock["achieved"] >= clock["constraint"] for clock in timing["fmax"].values())
+    estimated = cli("estimate", "--board", *words.split(), "--json").report
+    assert (estimated["brams"], estimated["dsps"]) == (report["brams"], report["dsps"])

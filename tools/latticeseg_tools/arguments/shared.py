@@ -1,0 +1,104 @@
+"""The options that commands share."""
+
+import argparse
+import dataclasses
+from pathlib import Path
+from typing import Any
+
+from latticeseg import storage
+from latticeseg._support import files
+from latticeseg.classes.anchored import AnchoredModel
+from latticeseg.methods.inputs import check_classes
+from latticeseg.params import OPTIONS, PRESETS, Params
+
+ENGINES = ("float", "fixed", "rtl")
+
+
+def add_shared(parser: argparse.ArgumentParser) -> None:
+    """--json, --preset, --config, and a flag for each of `Params`' options."""
+    general = parser.add_argument_group("general")
+    general.add_argument("--json", action="store_true", help="print the result as one JSON object")
+    general.add_argument("--preset", choices=tuple(PRESETS), help="paper selects each paper's own settings")
+    general.add_argument("--config", type=Path, metavar="FILE.toml", help="options from a file; flags win")
+    defaults = {field.name: field.default for field in dataclasses.fields(Params)}
+    titles = dict.fromkeys(option.group for _, option in OPTIONS.values())
+    groups = {title: parser.add_argument_group(title) for title in titles}
+    for name, (kind, option) in OPTIONS.items():
+        how: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
+        if kind is not bool:
+            choices = "{" + ",".join(map(str, option.choices)) + "}"
+            metavar = choices if option.choices else "N" if kind is int else "X"
+            how = {"type": str if kind is str else _number, "metavar": metavar}
+        facts = ["{} to {}".format(*option.bounds) + ", or auto" * option.auto] if option.bounds else []
+        default = "auto" if option.auto and not defaults[name] else defaults[name]
+        facts.append(f"default {('on' if default else 'off') if kind is bool else default}")
+        groups[option.group].add_argument(
+            "--" + name.replace("_", "-"),
+            default=argparse.SUPPRESS,
+            help=f"{option.help} [{'; '.join(facts)}]".replace("%", "%%"),
+            **how,
+        )
+
+
+def _number(text: str) -> int | float | str:
+    """What is no number stays text, for `Params` to accept as "auto" or to refuse in its own words."""
+    for kind in (int, float):
+        try:
+            return kind(text)
+        except ValueError:
+            continue
+    return text
+
+
+def resolve_params(args: argparse.Namespace) -> Params:
+    """Flags over the config file over the preset. Leaves what the user set in `args.options`."""
+    config = storage.load_config(args.config) if args.config else {}
+    preset = config.pop("preset", None)
+    args.preset = args.preset or preset
+    args.options = config | {name: getattr(args, name) for name in OPTIONS if hasattr(args, name)}
+    return Params.create(args.preset, **args.options)
+
+
+def positive(text: str) -> int:
+    """An argparse type: a whole number from 1."""
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"must be a whole number from 1, not {text!r}")
+    return int(text)
+
+
+def add_engine(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--engine",
+        choices=ENGINES,
+        default="float",
+        help="float: fastest; fixed: the hardware's arithmetic; rtl: the simulated Verilog [default float]",
+    )
+
+
+def add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", type=Path, metavar="FILE.json", help="use a saved class model, not a fit")
+
+
+def model_of(args: argparse.Namespace) -> AnchoredModel | None:
+    """The class model that --model names, if any."""
+    if not args.model:
+        return None
+    model = storage.load_model(args.model)
+    check_classes(args.options.get("classes"), model.classes, args.model)
+    return model
+
+
+def add_executor(parser: argparse.ArgumentParser) -> None:
+    """--scheduler and --jobs, for `latticeseg.executors.parallel_map`."""
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="run on the Dask cluster at this address")
+    parser.add_argument("--jobs", type=positive, metavar="N", help="local processes [default: one a core]")
+
+
+def shared_inputs(args: argparse.Namespace) -> list[Path | None]:
+    """The files that the shared options read."""
+    return [args.config, getattr(args, "model", None)]
+
+
+def check_outputs(args: argparse.Namespace, outputs: list[Any], inputs: list[Any]) -> None:
+    """Refuse an output file that is unwritable, or is one of `inputs`, --config or --model."""
+    files.check_outputs(outputs, [*inputs, *shared_inputs(args)])

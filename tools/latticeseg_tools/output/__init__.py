@@ -1,0 +1,1 @@
+"""How results are put to the user: outcomes, wording and charts."""

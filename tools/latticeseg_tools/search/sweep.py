@@ -1,0 +1,130 @@
+"""Agreement and estimated cost against each bit width, and the cheapest widths that agree well enough."""
+
+import dataclasses
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+
+from latticeseg._support import progress
+from latticeseg._support.errors import LatticesegError
+from latticeseg.lattice.model import ClassModel
+from latticeseg.params import Params
+from latticeseg.segmentation import Plan, run
+from latticeseg_hdl.design import Design
+from latticeseg_tools.compare.samples import Sample, shared_params
+from latticeseg_tools.fpga.fitting import Fit, fit
+from latticeseg_tools.fpga.resources import Resources
+from latticeseg_tools.fpga.target import Target
+from latticeseg_tools.output.wording import flags
+
+MAX_PIXELS = 2**27
+_HOPELESS, _NOISE_PIXELS = 2, 16
+"""Widths that lose twice the allowed pixels, and a few more, rule out all narrower ones."""
+
+Widths = dict[str, int]
+
+
+@dataclasses.dataclass(frozen=True)
+class Point:
+    """`cost` is None for what has no hardware."""
+
+    widths: Widths
+    flags: str
+    agreement: float
+    cost: Resources | None
+
+
+@dataclasses.dataclass(frozen=True)
+class Sweep:
+    chip: str
+    min_agreement: float
+    design: Point
+    curves: dict[str, list[Point]]
+    cheapest: Point | None
+
+
+def sweep(
+    samples: Sequence[Sample], params: Params, model: ClassModel | None, target: Target, wanted: float
+) -> Sweep:
+    plans: list[Plan] = []
+    for sample in progress.track(samples, "fitting", unit="image"):
+        plans.append(sample.plan(params, model))
+        if sum(np.prod(plan.picture.shape) for plan in plans) > MAX_PIXELS:
+            raise LatticesegError(f"a sweep takes at most {MAX_PIXELS:,} pixels in all; give fewer images")
+    search = _Search(plans, target)
+    own = {name: getattr(search.params, name) for name in search.ranges}
+    turns = [(name, bits) for name, values in search.ranges.items() for bits in values]
+    curves: dict[str, list[Point]] = {name: [] for name in own}
+    for name, bits in progress.track(turns, "sweeping", unit="design"):
+        curves[name].append(search.point(own | {name: bits}))
+    return Sweep(target.chip.name, wanted, search.point(own), curves, search.cheapest(wanted))
+
+
+class _Search:
+    def __init__(self, plans: list[Plan], target: Target) -> None:
+        self.plans, self.target = plans, target
+        self.floats = [run(plan).labels for plan in plans]
+        self.measured: dict[tuple[int, ...], float] = {}
+        self.params = params = shared_params(plans)
+        exact = params.replace(activation_bits="auto").activation_bits
+        self.ranges = {
+            "cost_bits": range(1, max(10, params.cost_bits) + 1),
+            "activation_bits": range(1, min(12, max(exact + 2, params.activation_bits)) + 1),
+            "mean_fraction_bits": range(5),
+        }
+        if not params.data_term:
+            del self.ranges["cost_bits"]
+        self.hardware: Params | None
+        try:
+            # One cost unit for all widths, so that the costs differ by the widths alone.
+            self.hardware = fit(Design.of(params.replace(**target.chip.options)).params, target).params
+        except LatticesegError:
+            self.hardware = None
+
+    def point(self, widths: Widths) -> Point:
+        priced = self._priced(widths)
+        return Point(widths, flags(widths), self._agreement(widths), priced.used if priced else None)
+
+    def cheapest(self, wanted: float) -> Point | None:
+        """The first to agree, in order of price, or of bits where there is no hardware."""
+        designs = [
+            dict(zip(self.ranges, bits, strict=True)) for bits in itertools.product(*self.ranges.values())
+        ]
+        designs.sort(
+            key=lambda widths: priced.price if (priced := self._priced(widths)) else sum(widths.values())
+        )
+        widest = {name: values[-1] for name, values in self.ranges.items()}
+        floor = 1 - _HOPELESS * (1 - wanted) - _NOISE_PIXELS / sum(labels.size for labels in self.floats)
+        for widths in progress.track(designs, "searching", unit="design"):
+            # A width is first tried with the others at their widest, which rules out many designs at once.
+            trials = [*(widest | {name: bits} for name, bits in widths.items()), widths]
+            hopeless = any(
+                self._ruled_out(widths, floor) or self._agreement(trial) < floor for trial in trials
+            )
+            if not hopeless and self._agreement(widths) >= wanted:
+                return self.point(widths)
+        return None
+
+    def _ruled_out(self, widths: Widths, floor: float) -> bool:
+        return any(
+            share < floor and all(mine <= theirs for mine, theirs in zip(widths.values(), bits, strict=True))
+            for bits, share in self.measured.items()
+        )
+
+    def _priced(self, widths: Widths) -> Fit | None:
+        return None if self.hardware is None else fit(self.hardware.replace(**widths), self.target)
+
+    def _agreement(self, widths: Widths) -> float:
+        key = tuple(widths.values())
+        if key not in self.measured:
+            fixed = (
+                run(dataclasses.replace(plan, params=plan.params.replace(**widths)), "fixed")
+                for plan in self.plans
+            )
+            agreeing = sum(
+                np.count_nonzero(result.labels == labels)
+                for result, labels in zip(fixed, self.floats, strict=True)
+            )
+            self.measured[key] = float(agreeing / sum(labels.size for labels in self.floats))
+        return self.measured[key]
