@@ -14,7 +14,7 @@ from latticeseg_hdl.lattice.estimation import Estimator
 from latticeseg_hdl.lattice.stage import NeuronArray
 from latticeseg_hdl.lattice.start import StartState
 from latticeseg_hdl.lattice.statistics import ClassSums, EnergySum
-from latticeseg_hdl.lib.beats import Beats, pass_tags
+from latticeseg_hdl.lib.beats import BeatStream, pass_tags
 from latticeseg_hdl.lib.pipeline import Pipeline, Timed
 from latticeseg_hdl.ports import input_format
 
@@ -33,8 +33,8 @@ class Engine(wiring.Component):
         beat = input_format(formats.params)
         super().__init__(
             {
-                "i": In(Beats(beat.lanes, data.ArrayLayout(beat.component_bits, len(beat.order)))),
-                "o": Out(Beats(beat.lanes, formats.label_bits)),
+                "i": In(BeatStream(beat.lanes, data.ArrayLayout(beat.component_bits, len(beat.order)))),
+                "o": Out(BeatStream(beat.lanes, formats.label_bits)),
                 "room": In(1),
                 "settings": In(layouts.settings(formats)),
                 "load": In(1),

@@ -12,7 +12,7 @@ from latticeseg_hdl.lattice.stage import label_delay
 from latticeseg_hdl.lattice.start import lattice_rows
 from latticeseg_hdl.lattice.statistics import settle_cycles
 from latticeseg_hdl.lattice.stopping import StopRule
-from latticeseg_hdl.lib.beats import Beats, ends_frame, in_frame, pass_tags
+from latticeseg_hdl.lib.beats import BeatStream, ends_frame, in_frame, pass_tags
 from latticeseg_hdl.lib.frame_store import FrameStore
 from latticeseg_hdl.lib.pipeline import Pipeline, Timed
 from latticeseg_hdl.video.raster import Raster
@@ -54,7 +54,7 @@ class FrameEngine(LatticeEngine):
         with m.Elif(raster.step & raster.final):
             m.d.sync += sweeping.eq(0)
 
-        swept, fetched = (Beats(lanes, 0).create(path=(name,)) for name in ("swept", "fetched"))
+        swept, fetched = (BeatStream(lanes, 0).create(path=(name,)) for name in ("swept", "fetched"))
         pass_tags(m, swept, fetched, FrameStore.delay)
         m.d.comb += [
             raster.size.eq(self.settings.size),

@@ -13,7 +13,7 @@ from latticeseg_hdl.lattice import layouts
 from latticeseg_hdl.lattice.stage import Costs
 from latticeseg_hdl.lattice.terms import MultipliedTerms, TabledTerms, term_delay
 from latticeseg_hdl.lib.arithmetic import chosen, largest, largest_delay, saturate
-from latticeseg_hdl.lib.beats import Beats, in_frame, pass_tags
+from latticeseg_hdl.lib.beats import BeatStream, in_frame, pass_tags
 from latticeseg_hdl.lib.pipeline import Pipeline, Steady, Timed, tree_depth
 
 _COST_LAG, _COMPACT_COST_LAG = 6, 2
@@ -55,8 +55,8 @@ class ClassCosts(wiring.Component):
         lanes = formats.params.lanes
         super().__init__(
             {
-                "i": In(Beats(lanes, layouts.pixel(formats))),
-                "start": Out(Beats(lanes, formats.params.classes)),
+                "i": In(BeatStream(lanes, layouts.pixel(formats))),
+                "start": Out(BeatStream(lanes, formats.params.classes)),
                 "costs": Out(Costs(formats)),
                 "model": In(layouts.class_model(formats)),
                 "gain": In(GAIN_BITS),

@@ -8,7 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from latticeseg.fixed.formats import Formats
 from latticeseg_hdl.lattice import layouts
-from latticeseg_hdl.lib.beats import Beats, pass_tags
+from latticeseg_hdl.lib.beats import BeatStream, pass_tags
 from latticeseg_hdl.lib.pipeline import Pipeline, Timed
 from latticeseg_hdl.lib.window import Window
 
@@ -37,8 +37,8 @@ class EdgeDetector(wiring.Component):
         super().__init__(
             {
                 "pixels": In(data.ArrayLayout(layouts.pixel(formats), lanes)),
-                "i": In(Beats(lanes, classes)),
-                "o": Out(Beats(lanes, classes)),
+                "i": In(BeatStream(lanes, classes)),
+                "o": Out(BeatStream(lanes, classes)),
                 "edges": Out(lanes),
                 "threshold": In(formats.gradient_bits),
             }

@@ -18,7 +18,7 @@ from latticeseg.fixed.hopfield import (
     SizeTerm,
 )
 from latticeseg_hdl.lib.arithmetic import chosen, encode, largest, largest_delay, lookup, select
-from latticeseg_hdl.lib.beats import Beats, ends_frame, in_frame, pass_tags
+from latticeseg_hdl.lib.beats import BeatStream, ends_frame, in_frame, pass_tags
 from latticeseg_hdl.lib.pipeline import Pipeline, Timed
 from latticeseg_hdl.lib.window import Window
 
@@ -135,7 +135,7 @@ class Phase(wiring.Component):
     def __init__(self, formats: Formats, parity: tuple[int, int]) -> None:
         self.formats = formats
         self.parity = parity
-        beats = Beats(formats.params.lanes, _labels(formats))
+        beats = BeatStream(formats.params.lanes, _labels(formats))
         super().__init__({"i": In(beats), "o": Out(beats)})
 
     def elaborate(self, platform: Any) -> Module:
@@ -224,7 +224,7 @@ class Regularizer(wiring.Component):
 
     def __init__(self, formats: Formats, iterations: int) -> None:
         self.phases = [Phase(formats, parity) for parity in PHASES * iterations]
-        beats = Beats(formats.params.lanes, formats.label_bits)
+        beats = BeatStream(formats.params.lanes, formats.label_bits)
         super().__init__({"i": In(beats), "o": Out(beats)})
 
     def elaborate(self, platform: Any) -> Module:

@@ -9,7 +9,7 @@ from amaranth.lib.wiring import In, Out
 from latticeseg.fixed.formats import Formats
 from latticeseg_hdl.lattice import layouts, neuron
 from latticeseg_hdl.lib.arithmetic import largest_delay
-from latticeseg_hdl.lib.beats import Beats, in_frame, pass_tags
+from latticeseg_hdl.lib.beats import BeatStream, in_frame, pass_tags
 from latticeseg_hdl.lib.line_buffer import LineBuffer
 from latticeseg_hdl.lib.pipeline import Pipeline, Timed
 from latticeseg_hdl.lib.window import Window
@@ -42,8 +42,8 @@ class Stage(wiring.Component):
         lanes = formats.params.lanes
         super().__init__(
             {
-                "i": In(Beats(lanes, layouts.state(formats))),
-                "o": Out(Beats(lanes, layouts.outcome(formats))),
+                "i": In(BeatStream(lanes, layouts.state(formats))),
+                "o": Out(BeatStream(lanes, layouts.outcome(formats))),
                 "costs_i": In(Costs(formats)),
                 "costs_o": Out(Costs(formats)),
                 "delta": In(formats.params.activation_bits),
@@ -89,11 +89,11 @@ class NeuronArray(wiring.Component):
         lanes = formats.params.lanes
         super().__init__(
             {
-                "i": In(Beats(lanes, layouts.state(formats))),
+                "i": In(BeatStream(lanes, layouts.state(formats))),
                 "costs": In(Costs(formats)),
                 "delta": In(formats.params.activation_bits),
-                "outcome": Out(Beats(lanes, layouts.outcome(formats))),
-                "labels": Out(Beats(lanes, formats.label_bits)),
+                "outcome": Out(BeatStream(lanes, layouts.outcome(formats))),
+                "labels": Out(BeatStream(lanes, formats.label_bits)),
             }
         )
 

@@ -10,7 +10,7 @@ from latticeseg.fixed.formats import Formats
 from latticeseg_hdl.lattice import layouts
 from latticeseg_hdl.lattice.costs import ClassCosts, start_delay
 from latticeseg_hdl.lattice.edges import EdgeDetector
-from latticeseg_hdl.lib.beats import Beats, pass_tags
+from latticeseg_hdl.lib.beats import BeatStream, pass_tags
 
 
 def state_rows(formats: Formats) -> int:
@@ -36,8 +36,8 @@ class StartState(wiring.Component):
         lanes = formats.params.lanes
         super().__init__(
             {
-                "i": In(Beats(lanes, layouts.pixel(formats))),
-                "o": Out(Beats(lanes, layouts.state(formats))),
+                "i": In(BeatStream(lanes, layouts.pixel(formats))),
+                "o": Out(BeatStream(lanes, layouts.state(formats))),
                 "edge_threshold": In(formats.gradient_bits),
             }
         )

@@ -9,7 +9,7 @@ from amaranth.lib.wiring import In, Out
 
 from latticeseg.fixed.formats import Formats
 from latticeseg_hdl.lattice import layouts, neuron
-from latticeseg_hdl.lib.beats import Beats, in_frame
+from latticeseg_hdl.lib.beats import BeatStream, in_frame
 from latticeseg_hdl.lib.pipeline import Pipeline, Timed, tree_depth
 
 
@@ -33,7 +33,7 @@ class EnergySum(wiring.Component):
     """Sums the energy of a stage's outcomes since `clear`."""
 
     def __init__(self, formats: Formats) -> None:
-        outcomes = Beats(formats.params.lanes, layouts.outcome(formats))
+        outcomes = BeatStream(formats.params.lanes, layouts.outcome(formats))
         super().__init__({"i": In(outcomes), "clear": In(1), "o": Out(formats.energy_bits)})
 
     def elaborate(self, platform: Any) -> Module:
@@ -60,7 +60,7 @@ class ClassSums(wiring.Component):
         lanes = formats.params.lanes
         super().__init__(
             {
-                "i": In(Beats(lanes, formats.params.classes)),
+                "i": In(BeatStream(lanes, formats.params.classes)),
                 "pixels": In(data.ArrayLayout(layouts.pixel(formats), lanes)),
                 "clear": In(1),
                 "o": Out(layouts.statistics(formats)),

@@ -21,7 +21,7 @@ class Tag(data.StructLayout):
         super().__init__({"top": 1, "bottom": 1, "pad": 1, "last": 1, "keep": lanes})
 
 
-class Beats(wiring.Signature):
+class BeatStream(wiring.Signature):
     """`data` holds one `shape` for each lane, the leftmost pixel first."""
 
     def __init__(self, lanes: int, shape: Any) -> None:

@@ -6,7 +6,7 @@ from amaranth import Cat, Module, Mux, Shape, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from latticeseg_hdl.lib.beats import Beats, Tag, in_frame
+from latticeseg_hdl.lib.beats import BeatStream, Tag, in_frame
 from latticeseg_hdl.lib.line_buffer import LineBuffer
 from latticeseg_hdl.lib.pipeline import Pipeline, Timed
 
@@ -27,7 +27,7 @@ class Window(wiring.Component):
         self.line_beats = line_beats
         super().__init__(
             {
-                "i": In(Beats(lanes, shape)),
+                "i": In(BeatStream(lanes, shape)),
                 "valid": Out(1),
                 "tag": Out(Tag(lanes)),
                 "rows": Out(data.ArrayLayout(data.ArrayLayout(shape, lanes + 2), 3)),

@@ -23,7 +23,7 @@ def _checksum(m: Module, restart: Signal) -> Any:
     return checksum
 
 
-class Deframer(wiring.Component):
+class Unpacker(wiring.Component):
     """Takes at most a byte every third clock."""
 
     def __init__(self) -> None:
@@ -57,7 +57,7 @@ class Deframer(wiring.Component):
         return m
 
 
-class Framer(wiring.Component):
+class Packer(wiring.Component):
     def __init__(self) -> None:
         super().__init__({"i": In(OUTGOING), "o": Out(stream.Signature(8))})
 

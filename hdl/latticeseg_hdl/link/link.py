@@ -10,7 +10,7 @@ from amaranth.lib.wiring import In, Out
 from latticeseg._support.errors import LatticesegError
 from latticeseg.params import Params
 from latticeseg_hdl.link.bridge import Bridge, core_ports
-from latticeseg_hdl.link.framing import Deframer, Framer
+from latticeseg_hdl.link.framing import Packer, Unpacker
 from latticeseg_hdl.link.protocol import Kind
 from latticeseg_hdl.link.transport import Transport
 from latticeseg_hdl.link.uart import MIN_CLOCKS_PER_BIT, Receiver, Transmitter
@@ -36,18 +36,18 @@ class Link(wiring.Component):
         m = Module()
         restarted = ResetInserter(self.restart)
         m.submodules.receiver = receiver = Receiver(self._clocks_per_bit)
-        m.submodules.deframer = deframer = Deframer()
+        m.submodules.unpacker = unpacker = Unpacker()
         m.submodules.transport = transport = restarted(Transport(self._ram_bytes // 2))
         m.submodules.bridge = bridge = restarted(Bridge(self._params))
-        m.submodules.framer = framer = restarted(Framer())
+        m.submodules.packer = packer = restarted(Packer())
         m.submodules.transmitter = transmitter = Transmitter(self._clocks_per_bit)
         for source, sink in (
-            (receiver.o, deframer.i),
-            (deframer.o, transport.requests),
+            (receiver.o, unpacker.i),
+            (unpacker.o, transport.requests),
             (transport.commands, bridge.commands),
             (bridge.results, transport.results),
-            (transport.replies, framer.i),
-            (framer.o, transmitter.i),
+            (transport.replies, packer.i),
+            (packer.o, transmitter.i),
             *(
                 (getattr(bridge, name), wiring.flipped(getattr(self, name)))
                 for name in core_ports(self._params)
@@ -55,7 +55,7 @@ class Link(wiring.Component):
         ):
             wiring.connect(m, source, sink)
 
-        frame = deframer.o
+        frame = unpacker.o
         opened = Signal()
         opening = frame.intact & (frame.header.kind == Kind.OPEN)
         m.d.sync += [self.restart.eq(opening), opened.eq(opened | opening)]

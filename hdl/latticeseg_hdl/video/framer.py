@@ -9,7 +9,7 @@ from amaranth.lib.wiring import In, Out
 from latticeseg.fixed.formats import Formats
 from latticeseg_hdl.control.registers import STREAM_ERRORS
 from latticeseg_hdl.lattice import layouts
-from latticeseg_hdl.lib.beats import Beats, pass_tags
+from latticeseg_hdl.lib.beats import BeatStream, pass_tags
 from latticeseg_hdl.lib.pipeline import Pipeline
 from latticeseg_hdl.ports import input_format
 from latticeseg_hdl.video.raster import Raster
@@ -32,7 +32,7 @@ class Framer(wiring.Component):
         super().__init__(
             {
                 "i": In(self.format.signature()),
-                "o": Out(Beats(self.format.lanes, pixel)),
+                "o": Out(BeatStream(self.format.lanes, pixel)),
                 "size": In(layouts.size(formats)),
                 "room": In(1),
                 "arm": In(1),
@@ -108,7 +108,7 @@ class Framer(wiring.Component):
             m.d.sync += [taking.eq(resumes), filling.eq(~resumes & ~raster.final)]
 
         pipeline = Pipeline(m)
-        stepped = Beats(self.format.lanes, 0).create(path=("stepped",))
+        stepped = BeatStream(self.format.lanes, 0).create(path=("stepped",))
         m.d.comb += [stepped.valid.eq(raster.step), stepped.tag.eq(tag)]
         pass_tags(m, stepped, self.o, self.delay)
         blank = pipeline.register("blank", filling)

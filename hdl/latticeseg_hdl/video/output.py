@@ -10,7 +10,7 @@ from amaranth.lib.wiring import In, Out
 from latticeseg.fixed.formats import Formats
 from latticeseg.palette import PALETTE
 from latticeseg_hdl.lib.arithmetic import lookup, widen
-from latticeseg_hdl.lib.beats import Beats, in_frame
+from latticeseg_hdl.lib.beats import BeatStream, in_frame
 from latticeseg_hdl.lib.pipeline import Pipeline
 from latticeseg_hdl.ports import output_format
 
@@ -42,7 +42,7 @@ class Output(wiring.Component):
         self.fifo = SyncFIFOBuffered(width=fifo_entry(formats).size, depth=fifo_depth(in_flight) + 1)
         super().__init__(
             {
-                "i": In(Beats(self.format.lanes, formats.label_bits)),
+                "i": In(BeatStream(self.format.lanes, formats.label_bits)),
                 "o": Out(self.format.signature()),
                 "room": Out(1),
                 "finished": Out(1),

@@ -4,7 +4,7 @@ import numpy as np
 
 from latticeseg._support.errors import LatticesegError
 from latticeseg.floating import estimation
-from latticeseg.floating.layout import Gaussians, Rule, State, Wiring, frozen, frozen_mask, pixels_of
+from latticeseg.floating.layout import Activations, Gaussians, Rule, Wiring, frozen, frozen_mask, pixels_of
 from latticeseg.floating.sweep import most_iterations, sweep
 from latticeseg.jit.vectors import LANES
 from latticeseg.lattice.model import ClassModel
@@ -62,7 +62,7 @@ class FloatLattice(Lattice):
             padded[:, :width] = start[:, y]
             row[:] = padded.reshape(classes, -1, LANES).swapaxes(0, 1)
             labels[y] = start[:, y].argmax(axis=0)
-        self._state = State(labels, np.arange(1, len(soft), dtype=np.int32).reshape(height, -1), soft)
+        self._state = Activations(labels, np.arange(1, len(soft), dtype=np.int32).reshape(height, -1), soft)
 
     def relax(self, iterations: int, links: Links) -> list[float]:
         if not 1 <= links.radius <= LANES:
@@ -86,9 +86,9 @@ class FloatLattice(Lattice):
         if array is not None and array.shape != shape:
             raise LatticesegError(f"{name} must have the shape {shape}, not {array.shape}")
 
-    def _one_hot(self, labels: np.ndarray) -> State:
+    def _one_hot(self, labels: np.ndarray) -> Activations:
         slots = np.zeros((len(labels), self._blocks), np.int32)
-        return State(labels, slots, np.empty((0, self.params.classes, LANES), np.float32))
+        return Activations(labels, slots, np.empty((0, self.params.classes, LANES), np.float32))
 
     def _gaussians(self) -> Gaussians:
         variances = np.maximum(self._model.variances, self.picture.variance_floor)

@@ -41,7 +41,7 @@ class Gaussians(NamedTuple):
     offsets: np.ndarray
 
 
-class State(NamedTuple):
+class Activations(NamedTuple):
     """Activations between passes. Most blocks are one-hot at their labels, and only the others are stored."""
 
     labels: np.ndarray

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from latticeseg.floating import neuron, transfer
-from latticeseg.floating.layout import PLANES, Gaussians, Pixels, Ring, Rule, State, Tile, Wiring
+from latticeseg.floating.layout import PLANES, Activations, Gaussians, Pixels, Ring, Rule, Tile, Wiring
 from latticeseg.jit.compiler import inlined, kernel
 from latticeseg.jit.threads import share, thread_count
 from latticeseg.jit.vectors import LANES, claim
@@ -30,8 +30,8 @@ def _sweep_tile(
     wiring: Wiring | None,
     pixels: Pixels,
     gaussians: Gaussians,
-    old: State,
-    new: State,
+    old: Activations,
+    new: Activations,
     tile: Tile,
     rows: np.ndarray,
     energies: np.ndarray,
@@ -97,8 +97,8 @@ def _sweep_tiles(
     wiring: Wiring | None,
     pixels: Pixels,
     gaussians: Gaussians,
-    old: State,
-    new: State,
+    old: Activations,
+    new: Activations,
     rows: np.ndarray,
     energies: np.ndarray,
     taken: np.ndarray,
@@ -129,8 +129,8 @@ def aligned_zeros(*shape: int) -> np.ndarray:
 
 
 def sweep(
-    rule: Rule, wiring: Wiring | None, pixels: Pixels, gaussians: Gaussians, old: State, room: int = 0
-) -> tuple[State, list[float]]:
+    rule: Rule, wiring: Wiring | None, pixels: Pixels, gaussians: Gaussians, old: Activations, room: int = 0
+) -> tuple[Activations, list[float]]:
     """The state after `rule.iterations`, and their energies. The tiles do not depend on the threads."""
     blocks = -(-pixels.width // LANES)
     depth, planes = (rule.iterations + 1) * rule.radius + 1, PLANES + 3 * rule.classes
@@ -142,7 +142,7 @@ def sweep(
     # Pages of `soft` that no block needs are never touched, and take no memory.
     room = max(room, _SOFT_BYTES // (rule.classes * LANES * 4), len(old.soft))
     slots = min(pixels.height * blocks, room) + thread_count() * transfer.SLOTS_A_CLAIM + 1
-    new = State(
+    new = Activations(
         np.empty((pixels.height, pixels.width), np.uint8),
         np.zeros((pixels.height, blocks), np.int32),
         np.empty((slots, rule.classes, LANES), np.float32),

@@ -53,7 +53,7 @@ class Transfers:
         return padded.view("<i8")[:, 0]
 
 
-class Channel:
+class Endpoint:
     """`Simulator.source` and `Simulator.sink` make these."""
 
     def __init__(self, ports: Mapping[str, tuple[int, PortState]], **state: Any) -> None:
@@ -104,7 +104,7 @@ class Channel:
         return slice(self._starts[port], self._starts[port] + -(-self._widths[port] // 8))
 
 
-class Source(Channel):
+class Source(Endpoint):
     """Drives inputs. After its last row they hold their values."""
 
     def send(self, values: Mapping[str, ArrayLike], not_before: ArrayLike = 0) -> None:
@@ -136,7 +136,7 @@ class Source(Channel):
         self.state.limit, self.state.waiting = self.state.position, 0
 
 
-class Sink(Channel):
+class Sink(Endpoint):
     """Records ports."""
 
     def take(self) -> Transfers:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from latticeseg._support.files import atomic_write
-from latticeseg_sim.compiled.channels import Channel, ClockState, PortState, Sink, Source
+from latticeseg_sim.compiled.channels import ClockState, Endpoint, PortState, Sink, Source
 from latticeseg_sim.compiled.library import Library
 
 PERIOD_PS = 10_000
@@ -53,7 +53,7 @@ class Simulator:
             *(ClockState(self._ports[name].write, before[name], ps, ps) for name, ps in periods.items())
         )
         self._clocks = dict(zip(periods, self._clock_array, strict=True))
-        self._channels: list[Channel] = []
+        self._channels: list[Endpoint] = []
         self._recording: IO[bytes] | None = None
         self._window = ALWAYS
 
@@ -96,7 +96,7 @@ class Simulator:
         """A channel that records `ports` and drives `ready`. With no `valid` it records every clock."""
         return self._add(Sink, ports, clock, valid=self._at(valid).read, ready=self._at(ready).write)
 
-    def run(self, cycles: int, until: Channel | None = None, count: int = 0) -> bool:
+    def run(self, cycles: int, until: Endpoint | None = None, count: int = 0) -> bool:
         """Run `cycles` clocks, or only until a channel has made `count` transfers in all; say if it has."""
         end = self.cycle + cycles
         states = (_POINTER * len(self._channels))(*(ctypes.addressof(each.state) for each in self._channels))

@@ -14,7 +14,7 @@ from latticeseg.params import Params
 from latticeseg_hdl.boards import BOARDS
 from latticeseg_hdl.boards.demo import top
 from latticeseg_hdl.boards.demo.scene import scene_model
-from latticeseg_hdl.boards.demo.show import Sweep, demo_design
+from latticeseg_hdl.boards.demo.show import Scan, demo_design
 from latticeseg_hdl.boards.demo.top import DEMO_OPTIONS
 from latticeseg_sim.compiled import Simulator
 from latticeseg_tools.link.simulated import compile_top
@@ -132,7 +132,7 @@ def segmented(frame, params):
 def test_a_small_screen_shows_a_moving_noisy_scene_beside_its_labels(monkeypatch):
     params = Params(**DEMO_OPTIONS | {"classes": 3, "stages": 2})
     across, down = (64, 3, 5, 4), (40, 2, 2, 3)
-    bits = record(monkeypatch, params, 6 * sum(across) * sum(down) + 20, (Sweep(*across), Sweep(*down)))
+    bits = record(monkeypatch, params, 6 * sum(across) * sum(down) + 20, (Scan(*across), Scan(*down)))
     frames = watch(bits, across, down)
     assert len(frames) == 6
     results = [segmented(frame, params) for frame in frames]

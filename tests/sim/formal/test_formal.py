@@ -7,7 +7,7 @@ from latticeseg_hdl.design import Design
 from latticeseg_hdl.lib.pipeline import Pipeline
 from latticeseg_hdl.video import output
 from latticeseg_sim.formal import handshakes, neuron
-from latticeseg_sim.formal.proof import Proof, Verdict
+from latticeseg_sim.formal.proof import Proof, Ruling
 
 PAPER = {"weights": "paper", "update": "normalize"}
 NEURON = (neuron.sums, neuron.support, neuron.winner, neuron.update, neuron.energy)
@@ -60,14 +60,14 @@ def assert_refuted(proof, claim, folder):
     ("proof", "options"), [*QUICK, *(pytest.param(*case, marks=pytest.mark.slow) for case in SLOW)], ids=name
 )
 def test_proved(proof, options, tmp_path):
-    assert proof(design(**options)).check(tmp_path) == Verdict("proved", ())
+    assert proof(design(**options)).check(tmp_path) == Ruling("proved", ())
 
 
 def test_a_claim_that_fails_beyond_the_depth_is_not_proved(tmp_path):
     proof = Proof(depth=3)
     proof.claim("true", Const(1))
     proof.claim("never ten", proof.streak(proof.free("counting", 1), 10) < 10)
-    assert proof.check(tmp_path) == Verdict("undecided", ("never ten",))
+    assert proof.check(tmp_path) == Ruling("undecided", ("never ten",))
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from scipy.io import savemat
 from latticeseg._support.errors import LatticesegError
 from latticeseg.regions.agglomeration import FEATURES
 from latticeseg_tools import fit_regions
-from latticeseg_tools.bench import Settings, bsds, regions
+from latticeseg_tools.bench import Setup, bsds, regions
 
 TRUTH = np.tile(1 + (np.arange(96) >= 48), (64, 1)).astype(np.uint16)
 
@@ -36,11 +36,11 @@ def test_missing_parts_are_named(folder):
     with pytest.raises(LatticesegError, match=r"7\.mat is missing"):
         bsds.load(folder, "val")
     with pytest.raises(LatticesegError, match="--data"):
-        regions.run(Settings())
+        regions.run(Setup())
 
 
 def test_benchmark_scores_all_methods(folder):
-    methods = regions.run(Settings(data=folder, plots=folder))["methods"]
+    methods = regions.run(Setup(data=folder, plots=folder))["methods"]
     assert methods["default"]["covering"] == (1 + 0.5) / 2
     assert methods["default"]["variation_of_information"] == (0 + 1) / 2
     assert methods["opencv_graph"]["regions"] >= 2

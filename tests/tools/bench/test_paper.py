@@ -1,4 +1,4 @@
-from latticeseg_tools.bench import Settings, classes, paper
+from latticeseg_tools.bench import Setup, classes, paper
 
 
 def test_wins_and_ranks_by_hand():
@@ -18,10 +18,10 @@ def test_wins_and_ranks_by_hand():
 
 
 def test_the_quick_experiment_ranks_every_image_and_draws_its_plots(tmp_path):
-    report = paper.run(Settings(quick=True, plots=tmp_path, jobs=1))
+    report = paper.run(Setup(quick=True, plots=tmp_path, jobs=1))
     assert sum(report["rank_sums"].values()) == report["images"] * (0 + 1 + 2 + 3)
     assert {path.name for path in tmp_path.iterdir()} == {"paper-scores.png", "paper-energy.png"}
 
 
 def test_the_quick_class_count_misses_nothing():
-    assert classes.run(Settings(quick=True, jobs=1)) == {"images": 4, "share_correct": 1, "misses": []}
+    assert classes.run(Setup(quick=True, jobs=1)) == {"images": 4, "share_correct": 1, "misses": []}

@@ -10,7 +10,7 @@ from latticeseg.params import Params
 from latticeseg.storage import save_model
 from latticeseg_hdl.design import Design
 from latticeseg_hdl.verilog.emission import Top
-from latticeseg_tools.bench import Settings, estimates
+from latticeseg_tools.bench import Setup, estimates
 from latticeseg_tools.fpga.cost import structure
 
 GREY = {"classes": 2, "channels": 1, "stages": 2, "control": False}
@@ -110,6 +110,6 @@ def test_refusals(cli, words, named):
 
 @pytest.mark.slow
 def test_held_out_designs():
-    report = estimates.run(Settings())
+    report = estimates.run(Setup())
     assert report["exact_brams_and_dsps"] == len(report["designs"])
     assert max(report["worst_lut_error"], report["worst_ff_error"]) <= 0.1

@@ -4,15 +4,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from latticeseg_hdl.link.protocol import Kind
-from latticeseg_tools.link.frames import Frame, Parser
+from latticeseg_tools.link.frames import Packet, Parser
 
 awkward = st.lists(st.sampled_from([0x7E, 0x7D, 0x5E, 0x5D, 0]) | st.integers(0, 255), max_size=40).map(bytes)
 positions = st.sampled_from([0x7E7D, 0x7D5E]) | st.integers(0, 0xFFFF)
-frames = st.builds(Frame, st.sampled_from(Kind), st.integers(0, 31), positions, positions, awkward)
+frames = st.builds(Packet, st.sampled_from(Kind), st.integers(0, 31), positions, positions, awkward)
 
 
 def test_the_documented_example():
-    frame = Frame(Kind.DATA, epoch=2, position=0x017E, acknowledged=8, payload=b"\x00\x2c\x00")
+    frame = Packet(Kind.DATA, epoch=2, position=0x017E, acknowledged=8, payload=b"\x00\x2c\x00")
     assert frame.encode().hex(" ") == "7e 11 7d 5e 01 08 00 00 2c 00 60 b6 79 ab 7e"
 
 

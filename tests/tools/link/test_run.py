@@ -18,7 +18,7 @@ from latticeseg.discs import make_discs
 from latticeseg.images import read_labels, write_labels
 from latticeseg_sim.oracle import expected_frames
 from latticeseg_tools.commands import run as command
-from latticeseg_tools.link.frames import Frame, Parser
+from latticeseg_tools.link.frames import Packet, Parser
 
 PATIENT = ("--timeout", 120)
 
@@ -79,7 +79,7 @@ def test_a_label_that_differs_gives_status_1(cli, board_port, photo):
     def faulty(data):
         for frame in parser.feed(data):
             payload = bytes(byte ^ (frame.position + n == wrong_at) for n, byte in enumerate(frame.payload))
-            yield Frame(frame.kind, frame.epoch, frame.position, frame.acknowledged, payload).encode()
+            yield Packet(frame.kind, frame.epoch, frame.position, frame.acknowledged, payload).encode()
 
     with board_terminal(board_port(to_host=lambda data: b"".join(faulty(data)))) as name:
         ran = cli("run", photo, "--port", name, "-o", "labels.npy", *PATIENT)

@@ -16,7 +16,7 @@ from latticeseg._support.errors import LatticesegError
 from latticeseg._support.executors import parallel_map
 from latticeseg.lattice.model import ClassModel
 from latticeseg_tools.batch.journal import Journal, code_digest
-from latticeseg_tools.batch.recipe import Recipe, Targets
+from latticeseg_tools.batch.segmenter import Segmenter, Targets
 from latticeseg_tools.batch.shared_model import fit_shared_model
 from latticeseg_tools.batch.sources import frame_name
 
@@ -47,39 +47,41 @@ class Folders:
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class Job:
+class Task:
     """One still file's bytes, or one decoded frame."""
 
     source: Path
     image: bytes | np.ndarray
-    recipe: Recipe
+    segmenter: Segmenter
     targets: Targets
     key: str
 
 
 @dataclasses.dataclass
-class Tally:
+class Summary:
     written: int = 0
     skipped: int = 0
     failed: int = 0
     errors: list[dict[str, Any]] = dataclasses.field(default_factory=list)
 
 
-def _work(job: Job) -> tuple[Job, dict[Path, bytes] | str]:
+def _work(job: Task) -> tuple[Task, dict[Path, bytes] | str]:
     """The job, less its pixels, and its files' contents or else what went wrong."""
     receipt = dataclasses.replace(job, image=b"")
     try:
         image = images.read_image(job.source, job.image) if isinstance(job.image, bytes) else job.image
-        return receipt, job.recipe.apply(image, job.targets)[1]
+        return receipt, job.segmenter.apply(image, job.targets)[1]
     except LatticesegError as error:
         return receipt, str(error)
     except Exception as error:  # Whatever one image does, the rest must go on.
         return receipt, f"failed with {error!r}; segment it alone to learn more"
 
 
-def with_shared_model(recipe: Recipe, model: ClassModel) -> Recipe:
+def with_shared_model(segmenter: Segmenter, model: ClassModel) -> Segmenter:
     """A colour frame in a set that looked grey is read as grey, not refused."""
-    return dataclasses.replace(recipe, model=model, params=recipe.params.replace(channels=model.channels))
+    return dataclasses.replace(
+        segmenter, model=model, params=segmenter.params.replace(channels=model.channels)
+    )
 
 
 class Batch:
@@ -90,11 +92,11 @@ class Batch:
         self._folders = folders
         self._guard = guard
         self._journal = Journal(folders.labels)
-        self._tally = Tally()
+        self._tally = Summary()
 
-    def run(self, recipe: Recipe, scheduler: str | None, jobs: int | None) -> Tally:
+    def run(self, segmenter: Segmenter, scheduler: str | None, jobs: int | None) -> Summary:
         total = None if any(map(images.is_video, self._sources)) else len(self._sources)
-        results = parallel_map(_work, self._jobs(recipe), scheduler, jobs)
+        results = parallel_map(_work, self._jobs(segmenter), scheduler, jobs)
         with progress.bar("segmenting", "image") as show:
             for job, contents in results:
                 try:
@@ -105,24 +107,24 @@ class Batch:
                 show(done, total if total and done <= total else 0)
         return self._tally
 
-    def _jobs(self, recipe: Recipe) -> Iterator[Job]:
-        arrays = (recipe.model, recipe.initial, recipe.edges)
-        setup = digest([code_digest(), recipe.params.given(), recipe.engine, pickle.dumps(arrays)])
+    def _jobs(self, segmenter: Segmenter) -> Iterator[Task]:
+        arrays = (segmenter.model, segmenter.initial, segmenter.edges)
+        setup = digest([code_digest(), segmenter.params.given(), segmenter.engine, pickle.dumps(arrays)])
         for source, name in self._sources.items():
             try:
                 yield from (self._frame_jobs if images.has_frames(source) else self._still_job)(
-                    source, name, recipe, setup
+                    source, name, segmenter, setup
                 )
             except (LatticesegError, OSError) as error:
                 self._fail(source, error)
 
-    def _still_job(self, source: Path, name: str, recipe: Recipe, setup: str) -> Iterator[Job]:
+    def _still_job(self, source: Path, name: str, segmenter: Segmenter, setup: str) -> Iterator[Task]:
         content = source.read_bytes()
-        job = Job(source, content, recipe, self._folders.targets(name), digest([setup, content]))
-        if self._is_needed(job.key, job.targets.paths(recipe.params), source):
+        job = Task(source, content, segmenter, self._folders.targets(name), digest([setup, content]))
+        if self._is_needed(job.key, job.targets.paths(segmenter.params), source):
             yield job
 
-    def _frame_jobs(self, source: Path, name: str, recipe: Recipe, setup: str) -> Iterator[Job]:
+    def _frame_jobs(self, source: Path, name: str, segmenter: Segmenter, setup: str) -> Iterator[Task]:
         with source.open("rb") as file:
             content = hashlib.file_digest(file, "sha256").digest()
         for index, decode in enumerate(images.read_frames(source)):
@@ -130,12 +132,12 @@ class Batch:
                 self._folders.targets(frame_name(name, index)),
                 digest([setup, content, index]),
             )
-            if not self._is_needed(key, targets.paths(recipe.params), source):
+            if not self._is_needed(key, targets.paths(segmenter.params), source):
                 continue
-            if recipe.model is None and recipe.initial is None and recipe.params.method != "regions":
-                recipe = with_shared_model(recipe, fit_shared_model([source], recipe.params))
+            if segmenter.model is None and segmenter.initial is None and segmenter.params.method != "regions":
+                segmenter = with_shared_model(segmenter, fit_shared_model([source], segmenter.params))
             try:
-                yield Job(source, decode(), recipe, targets, key)
+                yield Task(source, decode(), segmenter, targets, key)
             except LatticesegError as error:
                 self._fail(source, error)
 
@@ -150,10 +152,12 @@ class Batch:
                 raise LatticesegError(f"its output would replace {path}; choose another output folder")
         return True
 
-    def _store(self, job: Job, contents: dict[Path, bytes] | str) -> None:
+    def _store(self, job: Task, contents: dict[Path, bytes] | str) -> None:
         if isinstance(contents, str):
             raise LatticesegError(contents)
-        self._journal.record(job.key, [contents.get(path) for path in job.targets.paths(job.recipe.params)])
+        self._journal.record(
+            job.key, [contents.get(path) for path in job.targets.paths(job.segmenter.params)]
+        )
         files.write_files(contents)
         self._tally.written += 1
 

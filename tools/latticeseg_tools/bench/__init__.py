@@ -1,4 +1,4 @@
-"""One module a benchmark: a docstring, and `run(settings)`, which returns its figures.
+"""One module a benchmark: a docstring, and `run(setup)`, which returns its figures.
 
 A module without `run` is a helper.
 """
@@ -8,7 +8,7 @@ from pathlib import Path
 
 
 @dataclasses.dataclass(frozen=True)
-class Settings:
+class Setup:
     """What `latticeseg bench` passes to each benchmark."""
 
     quick: bool = False

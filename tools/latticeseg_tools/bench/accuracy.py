@@ -7,7 +7,7 @@ import numpy as np
 from latticeseg import segment
 from latticeseg.discs import make_discs
 from latticeseg.metrics import pixel_error
-from latticeseg_tools.bench import Settings, peers
+from latticeseg_tools.bench import Setup, peers
 from latticeseg_tools.bench.timing import PHOTOS, photo
 
 _FIRST_SEED = 1_000_000
@@ -16,10 +16,10 @@ _IMAGES = 200
 _PEER_IMAGES = 40
 
 
-def run(settings: Settings) -> dict[str, Any]:
-    shape = (64, 64) if settings.quick else (256, 256)
-    first = _FIRST_SEED + settings.seed * _IMAGES
-    discs = [make_discs(first + index, shape) for index in range(2 if settings.quick else _IMAGES)]
+def run(setup: Setup) -> dict[str, Any]:
+    shape = (64, 64) if setup.quick else (256, 256)
+    first = _FIRST_SEED + setup.seed * _IMAGES
+    discs = [make_discs(first + index, shape) for index in range(2 if setup.quick else _IMAGES)]
     ours = {
         "float": lambda each: segment(each.image, each.classes).labels,
         "fixed": lambda each: segment(each.image, each.classes, engine="fixed").labels,
@@ -44,7 +44,7 @@ def run(settings: Settings) -> dict[str, Any]:
             }
         return figures
 
-    photos = [photo(name, shape) for name in PHOTOS[: 1 if settings.quick else None]]
+    photos = [photo(name, shape) for name in PHOTOS[: 1 if setup.quick else None]]
     return {
         "disc_error_percent": errors(ours, discs),
         "disc_error_percent_beside_peers": errors(side_by_side, discs[:_PEER_IMAGES]),

@@ -6,18 +6,16 @@ from latticeseg import segment
 from latticeseg._support.errors import LatticesegError
 from latticeseg._support.executors import parallel_map
 from latticeseg._support.progress import track
-from latticeseg_tools.bench import Settings, bsds
+from latticeseg_tools.bench import Setup, bsds
 from latticeseg_tools.bench.bsds import Photo
 from latticeseg_tools.compare.agreement import Agreement, Tally
 
 
-def run(settings: Settings) -> dict[str, Any]:
-    if settings.data is None:
+def run(setup: Setup) -> dict[str, Any]:
+    if setup.data is None:
         raise LatticesegError("this benchmark needs BSDS500: name its folder with --data")
-    photos = bsds.load(settings.data, "val", 3 if settings.quick else None)
-    each = list(
-        track(parallel_map(_agreement, photos, settings.scheduler, settings.jobs), "photos", len(photos))
-    )
+    photos = bsds.load(setup.data, "val", 3 if setup.quick else None)
+    each = list(track(parallel_map(_agreement, photos, setup.scheduler, setup.jobs), "photos", len(photos)))
     shares = sorted(one.overall.agreement or 0 for one in each)
     return {
         "photos": len(photos),

@@ -7,17 +7,17 @@ from typing import Any
 
 from latticeseg_hdl.boards import BOARDS
 from latticeseg_hdl.design import Design
-from latticeseg_tools.bench import Settings
+from latticeseg_tools.bench import Setup
 from latticeseg_tools.fpga.flow import build
 from latticeseg_tools.fpga.target import Target
 from latticeseg_tools.search.nearest import fitted
 
 
-def run(settings: Settings) -> dict[str, Any]:
+def run(setup: Setup) -> dict[str, Any]:
     tops = {name: (name, "board") for name in BOARDS}
     tops |= {f"{name}-demo": (name, "demo") for name, board in BOARDS.items() if board.has_demo}
-    names = ["icebreaker"] if settings.quick else tops
-    return {name: _build(*tops[name], settings.seed) for name in names}
+    names = ["icebreaker"] if setup.quick else tops
+    return {name: _build(*tops[name], setup.seed) for name in names}
 
 
 def _build(board: str, kind: str, seed: int) -> dict[str, Any]:

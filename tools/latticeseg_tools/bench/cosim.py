@@ -7,13 +7,13 @@ from latticeseg.params import Params
 from latticeseg.segmentation import plan
 from latticeseg_sim.jobs.engine import design_of
 from latticeseg_sim.jobs.job import Job
-from latticeseg_tools.bench import Settings
+from latticeseg_tools.bench import Setup
 from latticeseg_tools.bench.timing import photo
 
 
-def run(settings: Settings) -> dict[str, Any]:
-    shape, options = ((48, 64), {"stages": 1, "classes": 2}) if settings.quick else ((1080, 1920), {})
-    planned = plan(photo("coffee", shape), Params(seed=settings.seed).replace(**options))
+def run(setup: Setup) -> dict[str, Any]:
+    shape, options = ((48, 64), {"stages": 1, "classes": 2}) if setup.quick else ((1080, 1920), {})
+    planned = plan(photo("coffee", shape), Params(seed=setup.seed).replace(**options))
     job = Job(design=design_of(planned), frames=[planned.picture.codes()])
     seconds = []
     for _ in range(2):

@@ -3,7 +3,7 @@
 from typing import Any
 
 from latticeseg_hdl.design import Design
-from latticeseg_tools.bench import Settings
+from latticeseg_tools.bench import Setup
 from latticeseg_tools.fpga.cost.census import census
 from latticeseg_tools.fpga.fitting import fit
 from latticeseg_tools.fpga.target import Target
@@ -28,8 +28,8 @@ DESIGNS: list[tuple[str, str, dict[str, Any]]] = [
 """The board, what surrounds the core, and the options."""
 
 
-def run(settings: Settings) -> dict[str, Any]:
-    rows = [_row(*design) for design in DESIGNS[: 1 if settings.quick else None]]
+def run(setup: Setup) -> dict[str, Any]:
+    rows = [_row(*design) for design in DESIGNS[: 1 if setup.quick else None]]
     return {
         "designs": rows,
         "exact_brams_and_dsps": sum(row["exact"] for row in rows),

@@ -9,7 +9,7 @@ from latticeseg.discs import make_discs
 from latticeseg.params import Params
 from latticeseg_hdl.boards import BOARDS
 from latticeseg_hdl.design import Design
-from latticeseg_tools.bench import Settings
+from latticeseg_tools.bench import Setup
 from latticeseg_tools.link.channel import Channel
 from latticeseg_tools.link.remote import RemoteCore
 from latticeseg_tools.link.simulated import SimulatedPort, Wire, compile_board
@@ -19,11 +19,11 @@ CASES = {"direct": (0.0, 0.0), "1 ms": (0.001, 0.0), "16 ms": (0.016, 0.0), "1 m
 _PATIENCE = 600
 
 
-def run(settings: Settings) -> dict[str, Any]:
-    board, rng = BOARDS["icebreaker"], np.random.default_rng(settings.seed)
-    image = make_discs(settings.seed, (32, 64) if settings.quick else (64, 256), classes=4).image
+def run(setup: Setup) -> dict[str, Any]:
+    board, rng = BOARDS["icebreaker"], np.random.default_rng(setup.seed)
+    image = make_discs(setup.seed, (32, 64) if setup.quick else (64, 256), classes=4).image
     figures: dict[str, Any] = {}
-    for kind, channels in (("grey", 1), ("colour", 3))[: 1 if settings.quick else None]:
+    for kind, channels in (("grey", 1), ("colour", 3))[: 1 if setup.quick else None]:
         plan = segmentation.plan(image, Params(**{**board.options, "channels": channels}))
         library, pixels = compile_board(board, Design.of(plan.params)), plan.picture.codes()
         expected = segmentation.run(plan, "fixed").labels

@@ -18,7 +18,7 @@ from latticeseg.methods.multiscan import relax_in_scans, scan_links
 from latticeseg.methods.schedule import Schedule
 from latticeseg.metrics import object_scores, pixel_error
 from latticeseg.segmentation import Plan, plan
-from latticeseg_tools.bench import Settings, paper_plots
+from latticeseg_tools.bench import Setup, paper_plots
 
 METHODS = ("csnn", "boundary", "multiscan", "mrf")
 PUBLISHED_WINS = {"boundary": 137, "multiscan": 144, "mrf": 161}
@@ -30,12 +30,12 @@ _SLIVER_PIXELS = 50
 Scores = dict[str, dict[str, float]]
 
 
-def run(settings: Settings) -> dict[str, Any]:
-    images, curve_images, side = (3, 1, 64) if settings.quick else (200, 10, 256)
-    seeds = [_FIRST_SEED + settings.seed * images + index for index in range(images)]
+def run(setup: Setup) -> dict[str, Any]:
+    images, curve_images, side = (3, 1, 64) if setup.quick else (200, 10, 256)
+    seeds = [_FIRST_SEED + setup.seed * images + index for index in range(images)]
 
     def over(function: Any, seeds: list[int], what: str) -> list[Any]:
-        jobs = parallel_map(functools.partial(function, side=side), seeds, settings.scheduler, settings.jobs)
+        jobs = parallel_map(functools.partial(function, side=side), seeds, setup.scheduler, setup.jobs)
         return list(track(jobs, what, len(seeds), "image"))
 
     trials = over(_trial, seeds, "scores")
@@ -47,12 +47,10 @@ def run(settings: Settings) -> dict[str, Any]:
         method: {"boundary": curve[0, -1], "interior": curve[1, -1]}
         for method, curve in zip(METHODS, curves, strict=True)
     }
-    if settings.plots:
+    if setup.plots:
         pm = {method: [scores[method]["pm"] for scores, _ in trials] for method in METHODS}
-        paper_plots.plot_scores(report, pm, settings.plots / "paper-scores.png")
-        paper_plots.plot_energies(
-            dict(zip(METHODS, curves, strict=True)), settings.plots / "paper-energy.png"
-        )
+        paper_plots.plot_scores(report, pm, setup.plots / "paper-scores.png")
+        paper_plots.plot_energies(dict(zip(METHODS, curves, strict=True)), setup.plots / "paper-energy.png")
     return report
 
 

@@ -15,16 +15,16 @@ from latticeseg._support.extras import require
 from latticeseg._support.files import atomic_write
 from latticeseg._support.progress import track
 from latticeseg.metrics.regions import region_scores
-from latticeseg_tools.bench import Settings, bsds
+from latticeseg_tools.bench import Setup, bsds
 from latticeseg_tools.bench.bsds import Photo
 
 Segmenter = Callable[["np.ndarray"], "np.ndarray"]
 
 
-def run(settings: Settings) -> dict[str, Any]:
-    if settings.data is None:
+def run(setup: Setup) -> dict[str, Any]:
+    if setup.data is None:
         raise LatticesegError("this benchmark needs BSDS500: name its folder with --data")
-    photos = bsds.load(settings.data, "val", 3 if settings.quick else None)
+    photos = bsds.load(setup.data, "val", 3 if setup.quick else None)
     opencv = require("cv2", "bench")
     segmenters = _segmenters(opencv)
     threads = opencv.getNumThreads()
@@ -41,8 +41,8 @@ def run(settings: Settings) -> dict[str, Any]:
         name: dict(zip(columns, means.round(3).tolist(), strict=True))
         for name, means in zip(segmenters, np.mean(rows, 0), strict=True)
     }
-    if settings.plots:
-        _plot(methods, settings.plots / "regions-scores.png")
+    if setup.plots:
+        _plot(methods, setup.plots / "regions-scores.png")
     return {
         "photos": len(photos),
         "threads": 1,

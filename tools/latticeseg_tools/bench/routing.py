@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from latticeseg._support import progress
 from latticeseg_hdl.design import Design
-from latticeseg_tools.bench import Settings
+from latticeseg_tools.bench import Setup
 from latticeseg_tools.fpga.chips import TOP
 from latticeseg_tools.fpga.routing import choose_placer, route
 from latticeseg_tools.fpga.synthesis import synthesize
@@ -22,27 +22,27 @@ from latticeseg_tools.output.outcome import to_json
 from latticeseg_tools.search.nearest import fitted
 
 
-class Row(NamedTuple):
+class Case(NamedTuple):
     board: str
     mhz: float
     options: dict[str, Any]
 
 
 ROWS = {
-    "2160p60": Row("ecpix5", 148.5, {"max_width": 3840, "lanes": 4, "stages": 16}),
-    "2160p120": Row("ecpix5", 148.5, {"max_width": 3840, "lanes": 8, "stages": 8}),
-    "1080p60": Row("ulx3s", 100, {"max_width": 1920, "lanes": 2, "stages": 16}),
-    "1080p60-adapt": Row(
+    "2160p60": Case("ecpix5", 148.5, {"max_width": 3840, "lanes": 4, "stages": 16}),
+    "2160p120": Case("ecpix5", 148.5, {"max_width": 3840, "lanes": 8, "stages": 8}),
+    "1080p60": Case("ulx3s", 100, {"max_width": 1920, "lanes": 2, "stages": 16}),
+    "1080p60-adapt": Case(
         "ulx3s", 74.25, {"max_width": 1920, "lanes": 2, "stages": 8, "adapt": True, "regularize": 2}
     ),
-    "frame": Row("ulx3s", 75, {"core": "frame", "max_width": 256, "max_height": 256}),
-    "vga": Row("icebreaker", 25.2, {"max_width": 640, "lanes": 1, "stages": 2}),
-    "default-4-lanes": Row("ecpix5", 148.5, {"lanes": 4}),
+    "frame": Case("ulx3s", 75, {"core": "frame", "max_width": 256, "max_height": 256}),
+    "vga": Case("icebreaker", 25.2, {"max_width": 640, "lanes": 1, "stages": 2}),
+    "default-4-lanes": Case("ecpix5", 148.5, {"lanes": 4}),
 }
 
 
-def run(settings: Settings) -> dict[str, Any]:
-    return {name: route_row(name, [settings.seed]) for name in (["vga"] if settings.quick else ROWS)}
+def run(setup: Setup) -> dict[str, Any]:
+    return {name: route_row(name, [setup.seed]) for name in (["vga"] if setup.quick else ROWS)}
 
 
 def route_row(name: str, seeds: Sequence[int], keep: Path | None = None) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from latticeseg._support.extras import require
 from latticeseg._support.files import atomic_write
 from latticeseg.shapes import regularize, regularize_labels
 from latticeseg.shapes.energy import energy
-from latticeseg_tools.bench import Settings
+from latticeseg_tools.bench import Setup
 from latticeseg_tools.bench.dense_hopfield import dense_hopfield
 
 _PHOTOS = ("astronaut", "coffee", "chelsea", "rocket")
@@ -23,15 +23,15 @@ _ITERATIONS = 20
 _SETTLING_ITERATIONS = 500
 
 
-def run(settings: Settings) -> dict[str, Any]:
-    photos = {name: getattr(data, name)() for name in _PHOTOS[: 1 if settings.quick else None]}
-    energies = {name: _energies(photo, settings.quick) for name, photo in photos.items()}
-    if settings.plots:
-        _plot(energies, settings.plots / "shapes-energy.png")
+def run(setup: Setup) -> dict[str, Any]:
+    photos = {name: getattr(data, name)() for name in _PHOTOS[: 1 if setup.quick else None]}
+    energies = {name: _energies(photo, setup.quick) for name, photo in photos.items()}
+    if setup.plots:
+        _plot(energies, setup.plots / "shapes-energy.png")
     return {
         "threads": 1,
         "iterations": _ITERATIONS,
-        "speed_128x192": {name: _speeds(photo, 1 if settings.quick else 7) for name, photo in photos.items()},
+        "speed_128x192": {name: _speeds(photo, 1 if setup.quick else 7) for name, photo in photos.items()},
         "energy": energies,
     }
 

@@ -12,23 +12,21 @@ from latticeseg._support import progress
 from latticeseg._support.executors import parallel_map
 from latticeseg._support.programs import find_program
 from latticeseg_sim.soak import Trial, run_trial
-from latticeseg_tools.bench import Settings
+from latticeseg_tools.bench import Setup
 
 _SMALL_CORES, _DEEP_CORES, _UPDATES = 200, 4, 10**9
 _WIDE_CORES, _QUICK_CORES = 12, 2
 
 
-def run(settings: Settings) -> dict[str, Any]:
+def run(setup: Setup) -> dict[str, Any]:
     find_program("iverilog")
-    deep = [
-        Trial(settings.seed, n, _UPDATES // _DEEP_CORES) for n in range(0 if settings.quick else _DEEP_CORES)
-    ]
-    trials = deep + [Trial(settings.seed, n) for n in range(_QUICK_CORES if settings.quick else _SMALL_CORES)]
+    deep = [Trial(setup.seed, n, _UPDATES // _DEEP_CORES) for n in range(0 if setup.quick else _DEEP_CORES)]
+    trials = deep + [Trial(setup.seed, n) for n in range(_QUICK_CORES if setup.quick else _SMALL_CORES)]
     trials += [
-        Trial(settings.seed, _SMALL_CORES + n, wide=True) for n in range(0 if settings.quick else _WIDE_CORES)
+        Trial(setup.seed, _SMALL_CORES + n, wide=True) for n in range(0 if setup.quick else _WIDE_CORES)
     ]
     before = sum(os.times()[:4])
-    running = parallel_map(run_trial, trials, settings.scheduler, settings.jobs)
+    running = parallel_map(run_trial, trials, setup.scheduler, setup.jobs)
     results = list(progress.track(running, "soak", len(trials), "core"))
     counts = ("frames", "pixels", "pixel_updates", "cycles", "registers_read", "mismatches")
     return {

@@ -10,7 +10,7 @@ from latticeseg import segment
 from latticeseg._support.extras import require
 from latticeseg.discs import make_discs
 from latticeseg.jit.threads import thread_count
-from latticeseg_tools.bench import Settings, peers
+from latticeseg_tools.bench import Setup, peers
 from latticeseg_tools.bench.timing import (
     FULL_HD,
     PHOTOS,
@@ -25,9 +25,9 @@ _CLASSES = 4
 _OUR_ROUNDS = 20
 
 
-def run(settings: Settings) -> dict[str, Any]:
-    large, small = ((96, 128), (48, 48)) if settings.quick else (FULL_HD, SMALL)
-    seeds = range(settings.seed, settings.seed + (1 if settings.quick else 4))
+def run(setup: Setup) -> dict[str, Any]:
+    large, small = ((96, 128), (48, 48)) if setup.quick else (FULL_HD, SMALL)
+    seeds = range(setup.seed, setup.seed + (1 if setup.quick else 4))
     cases = {
         "discs_1080p": [make_discs(seed, large, _CLASSES).image for seed in seeds[:3]],
         "photos_1080p": [photo(name, large) for name in PHOTOS[: len(seeds)]],

@@ -12,7 +12,7 @@ from typing import Any
 from latticeseg.images import write_image
 from latticeseg.jit.threads import thread_count
 from latticeseg.params import METHODS
-from latticeseg_tools.bench import Settings
+from latticeseg_tools.bench import Setup
 from latticeseg_tools.bench.timing import (
     FULL_HD,
     LARGE,
@@ -27,9 +27,9 @@ from latticeseg_tools.bench.timing import (
 _PROGRAM = "-m", "latticeseg_tools"
 
 
-def run(settings: Settings) -> dict[str, Any]:
+def run(setup: Setup) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
-        return {"threads": thread_count()} | _measure(Path(folder), settings.quick)
+        return {"threads": thread_count()} | _measure(Path(folder), setup.quick)
 
 
 def _measure(folder: Path, quick: bool) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from latticeseg.params import METHODS
 from latticeseg.segmentation import Plan, plan
 from latticeseg_sim.cosimulation import cosimulate, scenario_for
 from latticeseg_sim.jobs.engine import design_of
-from latticeseg_tools.bench import Settings, limits
+from latticeseg_tools.bench import Setup, limits
 from latticeseg_tools.bench.timing import FULL_HD, PHOTOS, best_seconds, milliseconds, on_threads, photo
 
 _OPERATIONS_A_NEURON = 25
@@ -25,16 +25,14 @@ _CACHED_NEURONS = 32_768
 """Three planes of these are as large as a tile's ring."""
 
 
-def run(settings: Settings) -> dict[str, Any]:
-    shape, rounds = ((64, 96), 2) if settings.quick else (FULL_HD, 5)
-    images = {"discs": make_discs(settings.seed, shape, 4).image, "photo": photo(PHOTOS[0], shape)}
+def run(setup: Setup) -> dict[str, Any]:
+    shape, rounds = ((64, 96), 2) if setup.quick else (FULL_HD, 5)
+    images = {"discs": make_discs(setup.seed, shape, 4).image, "photo": photo(PHOTOS[0], shape)}
     return {
         "dense_kernel": _dense_rate(images["photo"], 3 * rounds),
         "times_dense_mrf_an_iteration": {"threads": thread_count()}
         | {name: _methods(image, rounds) for name, image in images.items()},
-        "fixed_against_verilog": _against_verilog(
-            photo(PHOTOS[0], (16, 32) if settings.quick else (360, 640))
-        ),
+        "fixed_against_verilog": _against_verilog(photo(PHOTOS[0], (16, 32) if setup.quick else (360, 640))),
     }
 
 

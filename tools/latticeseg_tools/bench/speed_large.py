@@ -14,7 +14,7 @@ from latticeseg import segment
 from latticeseg.discs import make_discs
 from latticeseg.jit.threads import thread_count
 from latticeseg.params import METHODS
-from latticeseg_tools.bench import Settings
+from latticeseg_tools.bench import Setup
 from latticeseg_tools.bench.timing import LARGE, PHOTOS, best_seconds, milliseconds, photo, size_name
 
 _TENTH = (1265, 1897)
@@ -34,7 +34,7 @@ print(json.dumps({"ms": 1000 * seconds, "peak_mb": peak, "above_idle_mb": peak -
 """Run in a new process, on Linux: `getrusage` would count the parent's memory too."""
 
 
-def run(settings: Settings) -> dict[str, Any]:
+def run(setup: Setup) -> dict[str, Any]:
     options: dict[str, dict[str, Any]] = {name: {"method": name} for name in METHODS if name != "regions"}
     options |= {f"mrf, {classes} classes": {"classes": classes} for classes in (2, 8, 16)}
     options["mrf, fixed"] = {"engine": "fixed"}
@@ -42,9 +42,9 @@ def run(settings: Settings) -> dict[str, Any]:
     for given in options.values():
         segment(photo(PHOTOS[0], (48, 64)), **given)
 
-    shapes = ((126, 190), (400, 600)) if settings.quick else (_TENTH, LARGE)
+    shapes = ((126, 190), (400, 600)) if setup.quick else (_TENTH, LARGE)
     contents = {
-        "discs": [make_discs(settings.seed, shape, 4).image for shape in shapes],
+        "discs": [make_discs(setup.seed, shape, 4).image for shape in shapes],
         "photo": [photo(PHOTOS[0], shape) for shape in shapes],
     }
     figures: dict[str, Any] = {"threads": thread_count()}

@@ -9,20 +9,20 @@ from latticeseg import segment
 from latticeseg.discs import make_discs
 from latticeseg.jit.threads import thread_count
 from latticeseg.params import METHODS
-from latticeseg_tools.bench import Settings
+from latticeseg_tools.bench import Setup
 from latticeseg_tools.bench.timing import FULL_HD, PHOTOS, SMALL, best_seconds, milliseconds, photo, size_name
 
 _CLASSES = (2, 4, 8, 16)
 
 
-def run(settings: Settings) -> dict[str, Any]:
-    counts = _CLASSES[:2] if settings.quick else _CLASSES
+def run(setup: Setup) -> dict[str, Any]:
+    counts = _CLASSES[:2] if setup.quick else _CLASSES
     for method in METHODS:
         segment(photo(PHOTOS[0], (48, 64)), method=method)
     figures: dict[str, Any] = {"threads": {"float": thread_count(), "fixed": 1}, "classes": list(counts)}
-    for shape in [(48, 64)] if settings.quick else [(128, 192), SMALL, FULL_HD]:
+    for shape in [(48, 64)] if setup.quick else [(128, 192), SMALL, FULL_HD]:
         contents = {
-            "discs": {classes: make_discs(settings.seed, shape, classes).image for classes in counts},
+            "discs": {classes: make_discs(setup.seed, shape, classes).image for classes in counts},
             "photo": dict.fromkeys(counts, photo(PHOTOS[0], shape)),
         }
         figures[size_name(shape)] = {

@@ -43,7 +43,7 @@ def run(args: argparse.Namespace, params: Params) -> Outcome:
             raise LatticesegError(f"unknown benchmark {name!r}; choose from {', '.join(known)}")
     if args.plots:
         args.plots.mkdir(parents=True, exist_ok=True)
-    settings = bench.Settings(args.quick, args.data, args.plots, args.scheduler, args.jobs, params.seed)
+    settings = bench.Setup(args.quick, args.data, args.plots, args.scheduler, args.jobs, params.seed)
     machine = {"system": platform.platform(), "cores": usable_cores(), "python": platform.python_version()}
     report: dict[str, Any] = {"machine": machine}
     for name in args.names or [name for name in known if args.all or name not in _HARDWARE]:

@@ -20,8 +20,8 @@ from latticeseg.lattice.model import ClassModel
 from latticeseg.methods.inputs import Initial, check_classes
 from latticeseg.params import Params
 from latticeseg_tools.arguments import shared
-from latticeseg_tools.batch.recipe import TABLE_SUFFIXES, Recipe, Targets
 from latticeseg_tools.batch.runner import Batch, Folders, with_shared_model
+from latticeseg_tools.batch.segmenter import TABLE_SUFFIXES, Segmenter, Targets
 from latticeseg_tools.batch.shared_model import fit_shared_model
 from latticeseg_tools.batch.sources import find_sources
 from latticeseg_tools.output.outcome import Outcome
@@ -60,13 +60,13 @@ def run(args: argparse.Namespace, params: Params) -> Outcome:
     return outcome
 
 
-def _recipe(args: argparse.Namespace, params: Params, model: ClassModel | None) -> Recipe:
+def _segmenter(args: argparse.Namespace, params: Params, model: ClassModel | None) -> Segmenter:
     initial = args.initial and images.read_start(args.initial)
     if initial is not None and initial.ndim == 2 and model is None and "classes" in args.options:
         found = Initial.of(initial, (len(initial), initial.shape[1])).classes
         check_classes(params.classes, found, args.initial, spare=True)
     edges = args.edges and images.read_mask(args.edges)
-    return Recipe(params, args.engine, model, initial, edges)
+    return Segmenter(params, args.engine, model, initial, edges)
 
 
 def _run_one(args: argparse.Namespace, params: Params, model: ClassModel | None, output: Path) -> Outcome:
@@ -84,9 +84,9 @@ def _run_one(args: argparse.Namespace, params: Params, model: ClassModel | None,
     outputs = [*targets.paths(params), args.save_model, args.save_config]
     shared.check_outputs(args, outputs, [source, args.initial, args.edges])
 
-    recipe, image = _recipe(args, params, model), images.read_image(source)
+    segmenter, image = _segmenter(args, params, model), images.read_image(source)
     with progress.bar("segmenting") as show:
-        result, contents = recipe.apply(image, targets, show)
+        result, contents = segmenter.apply(image, targets, show)
     if args.save_model and result.model:
         contents[args.save_model] = storage.model_text(result.model).encode()
     files.write_files(contents)
@@ -118,13 +118,13 @@ def _run_batch(args: argparse.Namespace, params: Params, model: ClassModel | Non
     outputs = [path for name in sources.values() for path in folders.targets(name).paths(params)]
     guard.check([*outputs, args.save_model, args.save_config])
 
-    recipe = _recipe(args, params, model)
-    if recipe.model is None and (args.save_model or args.shared_model):
+    segmenter = _segmenter(args, params, model)
+    if segmenter.model is None and (args.save_model or args.shared_model):
         if args.initial:
             raise LatticesegError("--initial sets each image's own classes; drop it to share one model")
-        recipe = with_shared_model(recipe, fit_shared_model(sources, params))
-    if args.save_model and recipe.model:
-        storage.save_model(args.save_model, recipe.model)
-    tally = Batch(sources, folders, guard).run(recipe, args.scheduler, args.jobs)
+        segmenter = with_shared_model(segmenter, fit_shared_model(sources, params))
+    if args.save_model and segmenter.model:
+        storage.save_model(args.save_model, segmenter.model)
+    tally = Batch(sources, folders, guard).run(segmenter, args.scheduler, args.jobs)
     text = f"{output}: {tally.written} written, {tally.skipped} already done, {tally.failed} failed"
     return Outcome({"output": output} | dataclasses.asdict(tally), text, int(tally.failed > 0))

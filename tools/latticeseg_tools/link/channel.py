@@ -7,7 +7,7 @@ from typing import Protocol
 
 from latticeseg._support.errors import LatticesegError
 from latticeseg_hdl.link.protocol import EPOCH_BITS, POSITION_BITS, Kind
-from latticeseg_tools.link.frames import Frame, Parser
+from latticeseg_tools.link.frames import Packet, Parser
 
 PATIENCE = 5.0
 """Seconds without progress after which the board is given up."""
@@ -92,7 +92,7 @@ class Channel:
         deadline, silent = time.monotonic() + self._patience, True
         while time.monotonic() < deadline:
             if silent:
-                self._write(Frame(Kind.OPEN))
+                self._write(Packet(Kind.OPEN))
             received = self._read()
             silent = not received
             for frame in self._parser.feed(received):
@@ -103,7 +103,7 @@ class Channel:
         )
 
     def _request(self, payload: bytes) -> None:
-        self._write(Frame(Kind.DATA, self._epoch, self._sent, self._received, payload))
+        self._write(Packet(Kind.DATA, self._epoch, self._sent, self._received, payload))
         self._sent += len(payload)
         self._furthest = max(self._furthest, self._sent)
         self._acknowledged = self._received
@@ -118,7 +118,7 @@ class Channel:
             self._payload = max(self._payload // 2, _SHORTEST_PAYLOAD)
             self._request(b"")
 
-    def _take(self, reply: Frame) -> bool:
+    def _take(self, reply: Packet) -> bool:
         """Use what is new in a reply, and say if it shows a loss that this epoch has not dealt with."""
         if reply.kind is Kind.CLOSED:
             raise LatticesegError("the board was reset while in use; run the command again")
@@ -138,7 +138,7 @@ class Channel:
         self._received += len(fresh)
         return reply.epoch == self._epoch and (gap or reply.kind is Kind.MISSED)
 
-    def _write(self, frame: Frame) -> None:
+    def _write(self, frame: Packet) -> None:
         encoded = frame.encode()
         self._port.write(encoded)
         self.traffic.sent += len(encoded)

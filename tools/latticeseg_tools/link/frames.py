@@ -23,7 +23,7 @@ _LONGEST = 1 << 16
 
 
 @dataclasses.dataclass(frozen=True)
-class Frame:
+class Packet:
     """The header's fields wrap around when they are sent."""
 
     kind: Kind
@@ -48,7 +48,7 @@ class Parser:
     def __init__(self) -> None:
         self._unfinished = b""
 
-    def feed(self, received: bytes) -> list[Frame]:
+    def feed(self, received: bytes) -> list[Packet]:
         *finished, unfinished = (self._unfinished + received).split(_FLAG)
         self._unfinished = unfinished[-_LONGEST:]
         return [frame for frame in map(_decode, finished) if frame]
@@ -58,11 +58,13 @@ def _checksum(body: bytes) -> bytes:
     return zlib.crc32(body).to_bytes(CHECKSUM_BYTES, "little")
 
 
-def _decode(escaped: bytes) -> Frame | None:
+def _decode(escaped: bytes) -> Packet | None:
     whole = _ESCAPED.sub(lambda found: bytes([found[1][0] ^ ESCAPE_MASK]), escaped)
     body = whole[:-CHECKSUM_BYTES]
     if len(body) < HEADER_BYTES or whole[-CHECKSUM_BYTES:] != _checksum(body):
         return None
     header = int.from_bytes(body[:HEADER_BYTES], "little")
     kind, epoch, position, acknowledged = (header >> offset & mask for offset, mask in _FIELDS)
-    return Frame(_KINDS[kind], epoch, position, acknowledged, body[HEADER_BYTES:]) if kind in _KINDS else None
+    return (
+        Packet(_KINDS[kind], epoch, position, acknowledged, body[HEADER_BYTES:]) if kind in _KINDS else None
+    )

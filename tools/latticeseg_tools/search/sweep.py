@@ -26,7 +26,7 @@ Widths = dict[str, int]
 
 
 @dataclasses.dataclass(frozen=True)
-class Point:
+class WidthChoice:
     """`cost` is None for what has no hardware."""
 
     widths: Widths
@@ -39,9 +39,9 @@ class Point:
 class Sweep:
     chip: str
     min_agreement: float
-    design: Point
-    curves: dict[str, list[Point]]
-    cheapest: Point | None
+    design: WidthChoice
+    curves: dict[str, list[WidthChoice]]
+    cheapest: WidthChoice | None
 
 
 def sweep(
@@ -55,7 +55,7 @@ def sweep(
     search = _Search(plans, target)
     own = {name: getattr(search.params, name) for name in search.ranges}
     turns = [(name, bits) for name, values in search.ranges.items() for bits in values]
-    curves: dict[str, list[Point]] = {name: [] for name in own}
+    curves: dict[str, list[WidthChoice]] = {name: [] for name in own}
     for name, bits in progress.track(turns, "sweeping", unit="design"):
         curves[name].append(search.point(own | {name: bits}))
     return Sweep(target.chip.name, wanted, search.point(own), curves, search.cheapest(wanted))
@@ -82,11 +82,11 @@ class _Search:
         except LatticesegError:
             self.hardware = None
 
-    def point(self, widths: Widths) -> Point:
+    def point(self, widths: Widths) -> WidthChoice:
         priced = self._priced(widths)
-        return Point(widths, flags(widths), self._agreement(widths), priced.used if priced else None)
+        return WidthChoice(widths, flags(widths), self._agreement(widths), priced.used if priced else None)
 
-    def cheapest(self, wanted: float) -> Point | None:
+    def cheapest(self, wanted: float) -> WidthChoice | None:
         """The first to agree, in order of price, or of bits where there is no hardware."""
         designs = [
             dict(zip(self.ranges, bits, strict=True)) for bits in itertools.product(*self.ranges.values())

@@ -31,7 +31,7 @@ _BLUE_GREEN_RED = (2, 1, 0)
 
 
 @dataclasses.dataclass(frozen=True)
-class Sweep:
+class Scan:
     """The parts of a line in pixels, or of a frame in lines. Sync pulses are low."""
 
     active: int
@@ -47,7 +47,7 @@ class Sweep:
         return (position < self.active + self.front_porch) | (position >= self.total - self.back_porch)
 
 
-VGA = Sweep(640, 16, 96, 48), Sweep(480, 10, 2, 33)
+VGA = Scan(640, 16, 96, 48), Scan(480, 10, 2, 33)
 
 
 class Show(wiring.Component):
@@ -57,7 +57,7 @@ class Show(wiring.Component):
     shown. `starved` would mark a pixel that came too late. `rising` and `falling` are the serialiser's.
     """
 
-    def __init__(self, design: Design, sweeps: tuple[Sweep, Sweep]) -> None:
+    def __init__(self, design: Design, sweeps: tuple[Scan, Scan]) -> None:
         self._across, self._down = sweeps
         self.design = design
         status = {"starved": Out(1), "taking": Out(1), "giving": Out(1)}
@@ -117,7 +117,7 @@ class Show(wiring.Component):
         ]
 
 
-def demo_design(params: Params, sweeps: tuple[Sweep, Sweep] = VGA) -> Design:
+def demo_design(params: Params, sweeps: tuple[Scan, Scan] = VGA) -> Design:
     """The core for half of the screen, with the scene's own classes."""
     shape = sweeps[1].active, sweeps[0].active // 2
     for name, needed in _NEEDS.items():

@@ -7,7 +7,7 @@ from amaranth.lib import io
 
 from latticeseg_hdl.boards.board import Board
 from latticeseg_hdl.boards.chassis import Chassis
-from latticeseg_hdl.boards.demo.show import VGA, Show, Sweep
+from latticeseg_hdl.boards.demo.show import VGA, Scan, Show
 from latticeseg_hdl.boards.demo.tmds import SHIFTS_PER_PIXEL
 from latticeseg_hdl.design import Design
 
@@ -19,7 +19,7 @@ _VCO_PER_SHIFT = 5
 class DemoTop(Elaboratable):
     """`design` comes from `demo_design`."""
 
-    def __init__(self, board: Board, design: Design, sweeps: tuple[Sweep, Sweep] = VGA) -> None:
+    def __init__(self, board: Board, design: Design, sweeps: tuple[Scan, Scan] = VGA) -> None:
         self._board = board
         self._show = Show(design, sweeps)
 

@@ -39,7 +39,7 @@ class Targets:
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class Recipe:
+class Segmenter:
     """All that decides an image's labels, but for the image."""
 
     params: Params
