@@ -6,16 +6,13 @@ from amaranth import Module, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from latticeseg_hdl import timing
+from latticeseg.fixed.hopfield import SizeTerm
 from latticeseg_hdl.control.control import Control, FixedSettings
 from latticeseg_hdl.control.registers import SIZE_BITS
-from latticeseg_hdl.datapaths.engine import Engine, LabelEngine, StreamEngine
-from latticeseg_hdl.datapaths.frame import FrameEngine
 from latticeseg_hdl.design import Design
-from latticeseg_hdl.lattice.hopfield import Regularizer, regularizer_rows
+from latticeseg_hdl.lattice.hopfield import Regularizer
 from latticeseg_hdl.lib.axi_lite import AXI_LITE
 from latticeseg_hdl.lib.pipeline import Pipeline
-from latticeseg_hdl.ports import input_format, output_format
 from latticeseg_hdl.video.framer import Framer
 from latticeseg_hdl.video.output import Output
 
@@ -23,32 +20,29 @@ from latticeseg_hdl.video.output import Output
 class Core(wiring.Component):
     """`i` takes pixels and `o` gives labels, a beat a clock; `timing` has the latency.
 
-    With `params.control` it has `ctrl` and `irq`. With `params.camera`, it has `overflow`
+    With the option `control` it has `ctrl` and `irq`. With `camera`, it has `overflow`
     and `height`, which join those of a `Camera`.
     """
 
     def __init__(self, design: Design) -> None:
-        params, formats = design.params, design.formats
+        spec, kind, banks = design.params, design.kind, design.banks
         self.design = design
-        self.engine: Engine
-        if params.core == "frame":
-            self.engine = FrameEngine(formats, regularizer_rows(params.regularize))
-        else:
-            self.engine = (StreamEngine if params.core == "stream" else LabelEngine)(formats)
-        self.framer = Framer(formats, timing.pad_rows(params))
-        self.output = Output(formats, timing.in_flight(params))
-        self.control = (Control if params.control else FixedSettings)(design)
-
-        members = {"i": In(input_format(params).signature()), "o": Out(output_format(params).signature())}
-        if params.control:
+        self.engine = kind.engine(banks)
+        self.framer = Framer(kind.input_format, kind.geometry, kind.pad_rows, packets=spec.tlast == "packet")
+        self.output = Output(
+            kind.output_format, kind.formats.label_bits, kind.in_flight, line_last=spec.tlast == "line"
+        )
+        self.control = Control(design.registers, banks) if spec.control else FixedSettings(banks)
+        members = {"i": In(kind.input_format.signature()), "o": Out(kind.output_format.signature())}
+        if spec.control:
             members |= {"ctrl": In(AXI_LITE), "irq": Out(1)}
-        if params.camera:
+        if spec.camera:
             members |= {"overflow": In(1), "height": Out(SIZE_BITS)}
         super().__init__(members)
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        params = self.design.params
+        spec = self.design.params
         framer, engine, output, control = self.framer, self.engine, self.output, self.control
         m.submodules.framer, m.submodules.engine = framer, engine
         m.submodules.labels_out, m.submodules.control = output, control
@@ -56,8 +50,10 @@ class Core(wiring.Component):
         wiring.connect(m, wiring.flipped(self.i), framer.i)
         wiring.connect(m, framer.o, engine.i)
         labels = engine.o
-        if params.regularize:
-            m.submodules.hopfield = hopfield = Regularizer(self.design.formats, params.regularize)
+        if spec.regularize:
+            m.submodules.hopfield = hopfield = Regularizer(
+                spec.classes, SizeTerm.of(spec), self.design.kind.geometry, spec.regularize
+            )
             wiring.connect(m, labels, hopfield.i)
             labels = hopfield.o
         wiring.connect(m, labels, output.i)
@@ -72,19 +68,19 @@ class Core(wiring.Component):
             engine.settings.eq(control.settings),
             control.stream_errors.eq(framer.errors),
             control.results.eq(engine.results),
-            control.live_model.eq(engine.model),
+            control.live.eq(engine.live),
         ]
-        if params.control:
+        if spec.control:
             wiring.connect(m, wiring.flipped(self.ctrl), control.bus)
             m.d.comb += self.irq.eq(control.irq)
-        if params.camera:
+        if spec.camera:
             m.d.comb += [control.overflow.eq(self.overflow), self.height.eq(control.settings.size.height)]
         self._sequence(m)
         return m
 
     def _sequence(self, m: Module) -> None:
         """Settings and the class model change only here, between frames, while the input is not ready."""
-        params = self.design.params
+        spec = self.design.params
         framer, engine, control = self.framer, self.engine, self.control
         reload = Signal(init=1)
         m.d.sync += [pulse.eq(0) for pulse in (engine.load, engine.refresh, engine.adapt, control.finished)]
@@ -101,7 +97,7 @@ class Core(wiring.Component):
             with m.State("idle"):
                 with m.If(control.pending):
                     m.d.comb += control.apply.eq(1)
-                    m.d.sync += reload.eq(~(control.keep_model & params.adapt))
+                    m.d.sync += reload.eq(~(control.keep_model & spec.adapt))
                     m.next = "load"
                 with m.Elif(control.enable):
                     m.d.comb += framer.arm.eq(1)
@@ -116,9 +112,9 @@ class Core(wiring.Component):
                     m.next = "idle"
 
             with m.State("run"), m.If(self.output.finished):
-                m.d.sync += engine.adapt.eq(params.adapt & ~control.freeze)
+                m.d.sync += engine.adapt.eq(spec.adapt & ~control.freeze)
                 m.next = "finish"
 
             with m.State("finish"), m.If(~engine.adapt & ~engine.busy):
                 m.d.sync += [control.finished.eq(1), control.busy.eq(0), reload.eq(0)]
-                m.next = "load" if params.adapt else "idle"
+                m.next = "load" if spec.adapt else "idle"

@@ -1,15 +1,17 @@
-"""The one parameter object that drives both engines and the hardware."""
+"""The options as a user gives them, and the specification that the engines and the hardware follow."""
 
 import dataclasses
 import difflib
 import math
-from typing import Any
+from typing import Any, Self, get_args
 
 from latticeseg._support.errors import LatticesegError
-from latticeseg._support.options import AUTO, Option, option
+from latticeseg._support.options import AUTO, Auto, Option, option
 
 METHODS = ("mrf", "csnn", "boundary", "multiscan", "pyramid", "regions")
 MAX_CLASSES = 16
+_STREAM_LIMITS, _FRAME_LIMITS = (1920, 65_535), (256, 256)
+_SPARE_MULTIPLIERS = 32
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
@@ -29,10 +31,10 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Params:
-    """Validated settings. `Params.create` adds presets, and `replace` makes a changed copy."""
+    """Validated options, some of which may be "auto". `resolve` chooses those."""
 
     method: str = option("mrf", "lattice", "segmentation method", choices=METHODS)
-    classes: int = option(4, "lattice", "number of classes", bounds=(2, MAX_CLASSES), auto=True)
+    classes: int | Auto = option(4, "lattice", "number of classes", bounds=(2, MAX_CLASSES), auto=True)
     weights: str = option(
         "potts", "lattice", "neighbour weights: equal labels only, or Eq. 4", choices=("potts", "paper")
     )
@@ -41,7 +43,7 @@ class Params:
     )
     delta: float = option(0.5, "lattice", "activation step; 1 makes hard decisions", bounds=(0.01, 1))
     smoothness: float = option(1.5, "lattice", "nats that one of 8 neighbours is worth", bounds=(0.05, 16))
-    stages: int = option(
+    stages: int | Auto = option(
         AUTO, "lattice", "iterations in a pass (auto: 8, or 1 with converge)", bounds=(1, 256), auto=True
     )
     converge: bool = option(False, "lattice", "re-estimate the classes after each pass and stop by Eq. 1")
@@ -84,15 +86,15 @@ class Params:
     boundary_weight: float = option(0.5, "shapes", "Hopfield's C: shortens boundaries", bounds=(0.01, 100))
     gradient_weight: float = option(0.0, "shapes", "how far image edges hold a boundary", bounds=(0, 1))
 
-    activation_bits: int = option(
+    activation_bits: int | Auto = option(
         AUTO, "bit widths", "bits of an activation (auto: fewest that are exact)", bounds=(1, 12), auto=True
     )
     cost_bits: int = option(6, "bit widths", "bits of a class cost", bounds=(1, 12))
     mean_fraction_bits: int = option(3, "bit widths", "fraction bits of a class mean", bounds=(0, 4))
-    pixel_bits: int = option(
+    pixel_bits: int | Auto = option(
         AUTO, "bit widths", "bits of a channel (auto: the image's, or 8)", choices=(8, 10, 12), auto=True
     )
-    channels: int = option(
+    channels: int | Auto = option(
         AUTO, "bit widths", "channels of a pixel (auto: the image's, or 3)", bounds=(1, 256), auto=True
     )
 
@@ -103,14 +105,14 @@ class Params:
         choices=("auto", "stream", "frame", "regularizer"),
     )
     lanes: int = option(1, "hardware", "pixels in a clock", choices=(1, 2, 4, 8))
-    max_width: int = option(
+    max_width: int | Auto = option(
         AUTO,
         "hardware",
         "widest frame (auto: 1920 or a wider image's; frame core: the image's, or 256)",
         bounds=(1, 2**31),
         auto=True,
     )
-    max_height: int = option(
+    max_height: int | Auto = option(
         AUTO, "hardware", "frame core's tallest frame (auto: as the width)", bounds=(1, 2**31), auto=True
     )
     cost_unit: str = option(
@@ -133,27 +135,70 @@ class Params:
     camera: bool = option(False, "hardware", "take vsync/DE video on its own clock")
     camera_fifo: int = option(1024, "hardware", "beats in the camera's FIFO", bounds=(4, 65_536))
 
-    _derived: frozenset[str] = dataclasses.field(default=frozenset(), init=False, compare=False, repr=False)
-
     def __post_init__(self) -> None:
         for name, default in _DEFAULTS.items():
             # Most options are at their defaults, and checking those would slow a small image.
             if (value := getattr(self, name)) is not default:
                 kind, described = OPTIONS[name]
                 object.__setattr__(self, name, described.checked(name, kind, value))
-        self._derive("converge", False, self.core == "frame")
-        self._derive("core", "auto", "frame" if self.converge else "stream")
-        self._derive("stages", AUTO, 1 if self.converge else 8)
-        self._derive("activation_bits", AUTO, self._exact_activation_bits())
-        self._derive("pixel_bits", AUTO, 8)
-        self._derive("channels", AUTO, 3)
-        self._derive("max_width", AUTO, 256 if self.core == "frame" else 1920)
-        self._derive("max_height", AUTO, 256 if self.core == "frame" else 65_535)
 
-    def _derive(self, name: str, unset: Any, value: Any) -> None:
-        if getattr(self, name) == unset:
-            object.__setattr__(self, name, value)
-            object.__setattr__(self, "_derived", self._derived | {name})
+    @classmethod
+    def create(cls, preset: str | None = None, **options: Any) -> Self:
+        """The settings of `preset`, overridden by `options`."""
+        if preset is not None and preset not in tuple(PRESETS):
+            raise LatticesegError(f"preset must be one of {', '.join(PRESETS)}, not {preset!r}")
+        _check_names(options)
+        return cls(**(PRESETS[preset or "default"] | options))
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with `changes`."""
+        _check_names(changes)
+        return type(self)(**(vars(self) | changes))
+
+    def given(self) -> dict[str, Any]:
+        """The options that are not left to be chosen: `Params(**params.given())` equals `params`."""
+        return {name: value for name, value in vars(self).items() if value != AUTO or name == "classes"}
+
+    def for_frame(self, width: int, height: int) -> Self:
+        """A copy whose size limits, where they are on auto, hold a frame of this size."""
+        if self.chosen_core != "frame":
+            width, height = max(width, _STREAM_LIMITS[0]), _STREAM_LIMITS[1]
+        return self.replace(
+            max_width=_chosen(self.max_width, width), max_height=_chosen(self.max_height, height)
+        )
+
+    @property
+    def chosen_core(self) -> str:
+        return _chosen(self.core, "frame" if self.converge else "stream")
+
+    @property
+    def data_term(self) -> bool:
+        """Whether class costs enter every iteration (Eq. 9), not just the start."""
+        return self.method == "mrf"
+
+    def resolve(self) -> "Spec":
+        """These options with a value for each "auto". `segmentation.plan` first takes some from the image."""
+        if self.classes == AUTO:
+            raise LatticesegError("classes=auto needs an image to count them in; give one, or a number")
+        keeps_frame = self.chosen_core == "frame"
+        converge = self.converge or keeps_frame
+        pixel_bits, channels = _chosen(self.pixel_bits, 8), _chosen(self.channels, 3)
+        # Tables cost RAM and time to fill, so they only spare many multipliers, whose sites set the clock.
+        tables = pixel_bits == 8 and 2 * self.lanes * self.classes * channels > _SPARE_MULTIPLIERS
+        width, height = _FRAME_LIMITS if keeps_frame else _STREAM_LIMITS
+        choices: dict[str, Any] = {
+            "core": self.chosen_core,
+            "stages": 1 if converge else 8,
+            "activation_bits": self._exact_activation_bits(),
+            "pixel_bits": pixel_bits,
+            "channels": channels,
+            "max_width": width,
+            "max_height": height,
+            "cost_unit": "tables" if tables else "multipliers",
+            "edge_detector": "sobel",
+        }
+        choices |= self.given() | {"converge": converge}
+        return Spec(**choices)
 
     def _exact_activation_bits(self) -> int:
         # Eq. 3's division leaves the grid of steps unless the step is a half or one.
@@ -163,39 +208,40 @@ class Params:
                     return bits
         return max(8, 5 - math.floor(math.log2(self.delta)))
 
-    @classmethod
-    def create(cls, preset: str | None = None, **options: Any) -> "Params":
-        """The settings of `preset`, overridden by `options`."""
-        if preset is not None and preset not in tuple(PRESETS):
-            raise LatticesegError(f"preset must be one of {', '.join(PRESETS)}, not {preset!r}")
-        _check_names(options)
-        return cls(**(PRESETS[preset or "default"] | options))
 
-    def replace(self, **changes: Any) -> "Params":
-        """A copy with `changes`. What was left on auto is derived afresh."""
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Spec(Params):
+    """What runs: `Params` with no "auto". `Params.resolve` makes one."""
+
+    classes: int
+    stages: int
+    activation_bits: int
+    pixel_bits: int
+    channels: int
+    max_width: int
+    max_height: int
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if AUTO in vars(self).values():
+            raise LatticesegError("a Spec has no auto; make it with Params.resolve")
+
+    def replace(self, **changes: Any) -> "Spec":
+        """A copy with `changes`. Only an option that they set to "auto" is chosen afresh."""
         _check_names(changes)
-        return Params(**(self.given() | changes))
+        return Params(**(vars(self) | changes)).resolve()
 
-    def given(self) -> dict[str, Any]:
-        """The options that were not derived: `Params(**params.given())` rebuilds `params`."""
-        values = {name: getattr(self, name) for name in OPTIONS if name not in self._derived}
-        return {name: "auto" if value is AUTO else value for name, value in values.items()}
+    def resolve(self) -> "Spec":
+        return self
 
-    def for_frame(self, width: int, height: int) -> "Params":
-        """A copy whose size limits, where they were left on auto, hold a frame of this size."""
-        if self.core != "frame":
-            width, height = max(width, self.max_width), self.max_height
-        limits = {"max_width": width, "max_height": height}
-        return self.replace(**{name: size for name, size in limits.items() if name in self._derived})
 
-    @property
-    def data_term(self) -> bool:
-        """Whether class costs enter every iteration (Eq. 9), not just the start."""
-        return self.method == "mrf"
+def _chosen(value: Any, fallback: Any) -> Any:
+    return fallback if value == AUTO else value
 
 
 OPTIONS: dict[str, tuple[Any, Option]] = {
-    field.name: (field.type, field.metadata["option"]) for field in dataclasses.fields(Params) if field.init
+    field.name: ((*get_args(field.type), field.type)[0], field.metadata["option"])
+    for field in dataclasses.fields(Params)
 }
 """Each option's type and description, by name."""
 _DEFAULTS = {name: getattr(Params, name) for name in OPTIONS}

@@ -3,13 +3,14 @@
 import dataclasses
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from latticeseg._support.errors import LatticesegError
 from latticeseg.classes.anchored import adopt, anchor, prepare_for
-from latticeseg.classes.starts import find_model, model_of_labels
+from latticeseg.classes.labelled import model_of_labels
+from latticeseg.classes.starts import find_model
 from latticeseg.fixed.lattice import FixedLattice
 from latticeseg.fixed.probe import Probe
 from latticeseg.lattice.model import ClassModel
@@ -19,7 +20,7 @@ from latticeseg.methods.inputs import Initial, check_classes, checked_edges, che
 from latticeseg.methods.multiscan import relax_in_scans, scan_links
 from latticeseg.methods.result import Result
 from latticeseg.methods.schedule import Progress, Schedule, Watch
-from latticeseg.params import Params
+from latticeseg.params import Params, Spec
 from latticeseg.picture.picture import Picture
 from latticeseg.shapes import regularize_labels
 
@@ -31,8 +32,17 @@ class Plan:
     """All that the engines and the hardware share. Only `regions` has no model."""
 
     picture: Picture
-    params: Params
+    asked: Params
+    """The options, with what the image settled and the rest still on auto."""
     model: ClassModel | None
+
+    @functools.cached_property
+    def params(self) -> Spec:
+        return self.asked.resolve()
+
+    def replace(self, **options: Any) -> Self:
+        """The same picture and classes under changed options."""
+        return dataclasses.replace(self, asked=self.asked.replace(**options))
 
 
 def segment(
@@ -87,11 +97,12 @@ def plan(
     params = params.replace(channels=picture.channels, pixel_bits=picture.bits).for_frame(width, height)
     if params.method == "regions":
         _refuse_for_regions(model=model)
-        return Plan(picture, params, None)
+        return Plan(picture, params.replace(classes=Params.classes), None)
     start = None if initial is None else Initial.of(initial, picture.shape, model.classes if model else None)
     if start is not None and start.state.ndim == 3 and "activation_bits" not in given:
         # The fewest bits that are exact from a one-hot start would round probabilities away.
-        params = params.replace(activation_bits=max(params.activation_bits, _PROBABILITY_BITS))
+        exact = params.replace(classes=start.classes).resolve().activation_bits
+        params = params.replace(activation_bits=max(exact, _PROBABILITY_BITS))
     if model is not None:
         model = adopt(model, picture)
         if model.channels != picture.channels:
@@ -133,7 +144,9 @@ def run(
     if params.method == "boundary":
         if params.radius != 1:
             raise LatticesegError(f"method boundary needs radius 1, not {params.radius}; leave radius out")
-        edges = find_edges(picture, params, engine) if edges is None else checked_edges(edges, picture.shape)
+        own_detector = engine == "float" and plan.asked.edge_detector == "auto"
+        detecting = params.replace(edge_detector="canny") if own_detector else params
+        edges = find_edges(picture, detecting) if edges is None else checked_edges(edges, picture.shape)
     lattice = make_lattice(picture, params, plan.model)
     if start is not None:
         lattice.restart(start.state)

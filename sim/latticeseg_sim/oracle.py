@@ -17,9 +17,10 @@ from latticeseg.lattice.operations import Links
 from latticeseg.methods.boundary import find_edges
 from latticeseg.methods.schedule import Schedule
 from latticeseg.palette import colourize
-from latticeseg.params import Params
+from latticeseg.params import Params, Spec
 from latticeseg.picture.picture import Picture
-from latticeseg_hdl.control.registers import Access, register_table
+from latticeseg_hdl.control.registers import Access
+from latticeseg_hdl.datapaths.kinds import kind_of
 from latticeseg_hdl.design import Design
 from latticeseg_hdl.ports import input_format, output_format
 from latticeseg_sim.stimulus.framing import Framing
@@ -30,7 +31,7 @@ from latticeseg_sim.stimulus.vectors import Beats, pack
 class Settings:
     """What a commit loads. Of `params`, only the options that have a register may differ from the core's."""
 
-    params: Params
+    params: Spec
     shape: tuple[int, int]
     model: ClassModel
 
@@ -38,13 +39,18 @@ class Settings:
     def of(cls, design: Design) -> Self:
         return cls(design.params, (design.height, design.width), design.model)
 
+    def registers(self) -> dict[str, int]:
+        """The value of each setting register."""
+        height, width = self.shape
+        return kind_of(self.params).registers(width, height, self.model).reset_settings()
+
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Frame:
     """One frame's way through a core."""
 
     pixels: np.ndarray
-    params: Params
+    params: Spec
     model: FixedModel
     """The class model that the frame starts with."""
     last_model: FixedModel
@@ -73,10 +79,10 @@ class Frame:
         return max(1, self.iterations // self.params.stages)
 
 
-def lattice_of(pixels: np.ndarray, params: Params, model: FixedModel) -> tuple[FixedLattice, Links]:
+def lattice_of(pixels: np.ndarray, params: Spec, model: FixedModel) -> tuple[FixedLattice, Links]:
     """The fixed engine at its start state, for a frame of `(H, W, channels)` codes."""
     picture = Picture(pixels if params.pixel_bits == 8 else pixels.astype(np.float32), params.pixel_bits)
-    edges = find_edges(picture, params, "fixed") if params.method == "boundary" else None
+    edges = find_edges(picture, params) if params.method == "boundary" else None
     return FixedLattice(picture, params, model), Links(edges=edges)
 
 
@@ -92,7 +98,7 @@ class Oracle:
         self._model = FixedModel.quantize(design.model, design.formats)
         self._pending: tuple[Settings, bool] | None = None
         self._framing = Framing(input_format(design.params), design.params.tlast == "packet")
-        self._results = {each.name for each in register_table(design) if each.access is Access.STATUS}
+        self._results = {each.name for each in design.registers if each.access is Access.STATUS} - {"status"}
 
     @property
     def errors(self) -> set[str]:
@@ -141,42 +147,46 @@ class Oracle:
 
     def _process(self, pixels: np.ndarray) -> tuple[Frame, FixedModel]:
         """A frame, and the class model that the next starts with."""
-        params, model = self.settings.params, self._model
+        params, model, kind = self.settings.params, self._model, self.design.kind
         results = {"frame_count": len(self.frames) + 1}
         energies: list[float] = []
-        if params.core == "regularizer":
+        if kind.takes_labels:
             labels, last_model = np.minimum(pixels[:, :, 0], params.classes - 1), model
         else:
-            lattice, energies, statistics = _relax(pixels, params, model)
+            lattice, energies, statistics = _relax(pixels, params, model, kind.keeps_frame)
             labels, last_model = lattice.labels, lattice.fixed_model
-            if statistics is not None:
+            if statistics is not None and params.adapt and not self.frozen:
+                model = reestimate(model, statistics, lattice.formats)
+            if statistics is not None and params.statistics:
                 results |= _statistics_registers(statistics)
-                if params.adapt and not self.frozen:
-                    model = reestimate(model, statistics, lattice.formats)
-            results |= _wide("energy", round(energies[-1] * lattice.formats.one**2))
-            results["passes"] = len(energies) // params.stages
-            results |= _model_registers(model if params.adapt else last_model)
+            if params.statistics or kind.keeps_frame:
+                results |= _wide("energy", round(energies[-1] * lattice.formats.one**2))
+            if kind.keeps_frame:
+                results["passes"] = len(energies) // params.stages
+            if kind.reestimates:
+                results |= _model_registers(model if params.adapt else last_model)
         if params.regularize:
             labels = hopfield.regularize(labels, params, params.regularize)
         shown = colourize(labels) if params.palette else labels
         beats = pack(shown, output_format(params), params.tlast != "line")
-        registers = {name: value for name, value in results.items() if name in self._results}
-        return Frame(pixels, params, self._model, last_model, labels, beats, energies, registers), model
+        if strays := results.keys() ^ self._results:
+            raise KeyError(f"the register table and the expected results differ in {sorted(strays)}")
+        return Frame(pixels, params, self._model, last_model, labels, beats, energies, results), model
 
 
 def _relax(
-    pixels: np.ndarray, params: Params, model: FixedModel
+    pixels: np.ndarray, params: Spec, model: FixedModel, keeps_frame: bool
 ) -> tuple[FixedLattice, list[float], Statistics | None]:
     """The stream core's statistics go by the start labels, and the frame core's by the final ones."""
     lattice, links = lattice_of(pixels, params, model)
     wanted = params.statistics or params.adapt
-    statistics = lattice.statistics() if wanted and params.core == "stream" else None
+    statistics = lattice.statistics() if wanted and not keeps_frame else None
     schedule = Schedule(lattice)
     schedule.settle(functools.partial(schedule.relax, links))
     return (
         lattice,
         schedule.energies,
-        lattice.statistics() if wanted and params.core == "frame" else statistics,
+        lattice.statistics() if wanted and keeps_frame else statistics,
     )
 
 

@@ -5,7 +5,6 @@ import dataclasses
 import numpy as np
 
 from latticeseg_hdl import timing
-from latticeseg_hdl.control import registers
 from latticeseg_hdl.design import Design
 from latticeseg_sim.compiled.simulator import PERIOD_PS
 from latticeseg_sim.oracle import Frame, Oracle, Settings, input_beats
@@ -34,10 +33,10 @@ class Scenario:
         self.oracle = Oracle(design)
         self.actions: list[Action] = []
         self.stretches: list[Stretch] = []
-        self.registers = {register.name: register for register in registers.register_table(design)}
+        self.registers = {register.name: register for register in design.registers}
         self.camera_period: int | None = None
         self._due = 0
-        self.held = self._reset_settings()
+        self.held = self.design.banks.reset_settings()
 
     def send(self, beats: Beats, not_before: np.ndarray | int = 0) -> None:
         self.actions.append(script.Send(beats, not_before))
@@ -45,7 +44,7 @@ class Scenario:
 
     def send_frame(self, pixels: np.ndarray) -> None:
         # Lanes past a line's end must not matter, so they get the brightest level.
-        top = 2**self.design.params.pixel_bits - 1 if self.design.params.core != "regularizer" else 1
+        top = 1 if self.design.kind.takes_labels else 2**self.design.params.pixel_bits - 1
         self.send(input_beats(pixels, self.design.params, padding=top))
 
     def drain(self) -> None:
@@ -64,8 +63,7 @@ class Scenario:
     def stage(self, settings: Settings) -> None:
         """Write the setting registers that differ from `settings`, and commit nothing."""
         self._synchronise()
-        height, width = settings.shape
-        values = registers.settings(settings.params, width, height, settings.model)
+        values = settings.registers()
         for name, value in values.items():
             if self.held[name] != value:
                 self.write(name, value)
@@ -100,7 +98,7 @@ class Scenario:
         """Reset the core `after` clocks from when it takes the last beat, whatever it is doing."""
         self.actions += [script.Await(self._due), script.Idle(after), script.Reset()]
         self.stretches.append(Stretch([*self.oracle.frames, *self.oracle.unfinished()], self._due))
-        self.oracle, self._due, self.held = Oracle(self.design), 0, self._reset_settings()
+        self.oracle, self._due, self.held = Oracle(self.design), 0, self.design.banks.reset_settings()
 
     def finish(self) -> Script:
         self.drain()
@@ -124,10 +122,6 @@ class Scenario:
         frame = max(self.periods(), default=0) / np.mean(self.pauses.get("output", 1))
         work = frame + timing.commit_cycles(self.design.params)
         return int(1000 + 2 * work + 4 * pause + blanking * (self.camera_period or PERIOD_PS) / PERIOD_PS)
-
-    def _reset_settings(self) -> dict[str, int]:
-        design = self.design
-        return registers.settings(design.params, design.width, design.height, design.model)
 
     def _synchronise(self) -> None:
         """Wait until the core is in the same frame as the oracle."""

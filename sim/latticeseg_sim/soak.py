@@ -124,7 +124,7 @@ def deep_options(rng: np.random.Generator) -> dict[str, Any]:
 def run_trial(trial: Trial) -> TrialResult:
     rng = np.random.default_rng([trial.seed, trial.index, bool(trial.updates)])
     options = deep_options(rng) if trial.updates else random_options(rng, trial.wide)
-    params = Params(**options)
+    params = Params(**options).resolve()
     tallest = 40 if params.regularize and not params.control else 8
     shape = (
         min(int(rng.integers(3, tallest + 1)), params.max_height),

@@ -5,7 +5,6 @@ import pytest
 
 from latticeseg.params import Params
 from latticeseg_hdl import timing
-from latticeseg_hdl.control.registers import register_table
 from latticeseg_hdl.design import Design
 from latticeseg_hdl.verilog.emission import TOP
 from latticeseg_sim import soak
@@ -27,7 +26,7 @@ CORES = {
 
 
 def design_of(options):
-    params = Params(**options)
+    params = Params(**options).resolve()
     shape = min(6, params.max_height), min(11, params.max_width)
     return Design.of(params, shape, pictures.random_model(params, np.random.default_rng(0)))
 
@@ -68,7 +67,7 @@ def test_a_commit_adds_its_cycles_between_two_frames():
     design = design_of(SMALL | CORES["tables"])
     bench, commit = (
         CoreBench(compile_verilog(verilog_of(design), TOP)),
-        {r.name: r for r in register_table(design)}["commit"],
+        {r.name: r for r in design.registers}["commit"],
     )
     pixels = pictures.random_picture(design, np.random.default_rng(2))
     beats = input_beats(pixels, design.params)
@@ -87,7 +86,7 @@ def test_a_commit_adds_its_cycles_between_two_frames():
 
 def test_a_commit_in_any_clock_changes_whole_frames_only():
     design, rng = design_of(SMALL | CORES["frame"]), np.random.default_rng(3)
-    library, table = compile_verilog(verilog_of(design), TOP), {r.name: r for r in register_table(design)}
+    library, table = compile_verilog(verilog_of(design), TOP), {r.name: r for r in design.registers}
     model = pictures.random_model(design.params, rng)
     pixels = pictures.random_picture(design, rng)
     changed = Design.of(design.params, (design.height, design.width), model)
@@ -98,7 +97,7 @@ def test_a_commit_in_any_clock_changes_whole_frames_only():
     seen = set()
     for delay in range(period - 24, period + 8):
         bench = CoreBench(library)
-        for register in register_table(changed):
+        for register in changed.registers:
             if register.name.startswith(("mean", "scale", "offset")):
                 bench.write(register.address, register.reset)
         for _ in range(3):

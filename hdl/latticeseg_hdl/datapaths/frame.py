@@ -1,4 +1,4 @@
-"""The frame core's engine: it keeps the frame, and passes it through the stages until it settles."""
+"""The frame core: it keeps the frame, and passes it through the stages until it settles."""
 
 from typing import Any
 
@@ -6,16 +6,69 @@ from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data
 
 from latticeseg.fixed.formats import Formats
-from latticeseg_hdl.datapaths.engine import LatticeEngine
+from latticeseg.lattice import stopping
+from latticeseg.lattice.model import ClassModel
+from latticeseg_hdl.control import banks
+from latticeseg_hdl.control.registers import Bank, RegisterMap
+from latticeseg_hdl.datapaths.kind import Engine
+from latticeseg_hdl.datapaths.lattice_core import LatticeEngine, LatticeKind
 from latticeseg_hdl.lattice import layouts
+from latticeseg_hdl.lattice.estimation import estimate_cycles
+from latticeseg_hdl.lattice.hopfield import regularizer_rows
 from latticeseg_hdl.lattice.stage import label_delay
-from latticeseg_hdl.lattice.start import lattice_rows
 from latticeseg_hdl.lattice.statistics import settle_cycles
 from latticeseg_hdl.lattice.stopping import StopRule
 from latticeseg_hdl.lib.beats import BeatStream, ends_frame, in_frame, pass_tags
 from latticeseg_hdl.lib.frame_store import FrameStore
 from latticeseg_hdl.lib.pipeline import Pipeline, Timed
+from latticeseg_hdl.lib.structs import struct
+from latticeseg_hdl.video.framer import Framer
+from latticeseg_hdl.video.output import Output
 from latticeseg_hdl.video.raster import Raster
+
+MAX_PIXELS = 1920 * 1080
+
+
+class FrameKind(LatticeKind):
+    keeps_frame = True
+
+    def refusals(self) -> dict[str, Any]:
+        too_large = self.spec.max_width * self.spec.max_height > MAX_PIXELS
+        return super().refusals() | {
+            "adapt needs the stream core; turn adapt off": self.spec.adapt,
+            f"the frame core holds at most {MAX_PIXELS} pixels; use the stream core": too_large,
+        }
+
+    def engine(self, registers: RegisterMap) -> Engine:
+        return FrameEngine(self, registers)
+
+    @property
+    def reestimates(self) -> bool:
+        return self.formats.data_term
+
+    def _settings(self, pixels: int, model: ClassModel) -> dict[str, Bank]:
+        rule = banks.stop_rule(self.formats, self.geometry, stopping.StopRule.of(self.spec, pixels))
+        return super()._settings(pixels, model) | {"stop_rule": rule}
+
+    def _results(self) -> dict[str, Bank]:
+        return super()._results() | {"passes": banks.passes()}
+
+    @property
+    def pad_rows(self) -> int:
+        return 0
+
+    @property
+    def _label_delay(self) -> int:
+        return FrameStore.delay
+
+    def latency(self, width: int, height: int, passes: int) -> int:
+        beats, refresh = self.geometry.beats(width), self.refresh_cycles + 2
+        sweep = beats * height + FrameStore.delay + settle_cycles(self.formats, self.geometry) + 1
+        relax = sweep + self.lattice_rows * beats + FrameStore.delay + self.lattice_delay + 2
+        refit = self.reestimates * (sweep + estimate_cycles(self.formats) + refresh)
+        load = beats * height + Framer.delay + 2 + self.reestimates * refresh
+        emit = regularizer_rows(self.spec.regularize) * beats + self.in_flight + Output.delay
+        return load + passes * relax + (passes - 1) * refit + self.spec.statistics * sweep + emit
 
 
 def kept(formats: Formats) -> data.StructLayout:
@@ -31,19 +84,20 @@ class FrameEngine(LatticeEngine):
     emit    the kept labels go out, followed by `pad_rows` rows
     """
 
-    def __init__(self, formats: Formats, pad_rows: int) -> None:
-        super().__init__(formats)
-        self.pad_rows = pad_rows
+    def __init__(self, kind: FrameKind, registers: RegisterMap) -> None:
+        super().__init__(kind, registers)
+        self.lattice_rows, self.pad_rows = kind.lattice_rows, regularizer_rows(kind.spec.regularize)
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        self.add_blocks(m)
-        formats, lanes = self.formats, self.formats.params.lanes
-        depth = formats.line_beats * formats.params.max_height
-        m.submodules.raster = raster = Raster(formats, max(lattice_rows(formats), self.pad_rows))
+        formats, geometry, lanes = self.formats, self.geometry, self.geometry.lanes
+        stop_rule = StopRule(formats, geometry)
+        self.add_blocks(m, passes=stop_rule.passes)
+        depth = geometry.line_beats * geometry.max_height
+        m.submodules.raster = raster = Raster(geometry, max(self.lattice_rows, self.pad_rows))
         m.submodules.pixels = pixels = FrameStore(self.i.data.shape().size, depth)
         m.submodules.states = states = FrameStore(lanes * kept(formats).size, depth)
-        m.submodules.stop_rule = stop_rule = StopRule(formats)
+        m.submodules.stop_rule = stop_rule
 
         relaxing, surveying, emitting, begin = (
             Signal(name=name) for name in ("relax", "survey", "emit", "begin")
@@ -58,7 +112,7 @@ class FrameEngine(LatticeEngine):
         pass_tags(m, swept, fetched, FrameStore.delay)
         m.d.comb += [
             raster.size.eq(self.settings.size),
-            raster.pad_rows.eq(Mux(relaxing, lattice_rows(formats), Mux(emitting, self.pad_rows, 0))),
+            raster.pad_rows.eq(Mux(relaxing, self.lattice_rows, Mux(emitting, self.pad_rows, 0))),
             raster.rewind.eq(begin),
             raster.step.eq(sweeping & self.room),
             swept.valid.eq(raster.step),
@@ -69,10 +123,9 @@ class FrameEngine(LatticeEngine):
             pixels.pop.eq(in_frame(swept)),
             states.rewind.eq(begin),
             states.pop.eq(Mux(relaxing, in_frame(self.start.o), in_frame(swept))),
-            stop_rule.settings.eq(self.settings),
+            stop_rule.settings.eq(self.settings.stop_rule),
             stop_rule.energy.eq(self.results.energy),
             stop_rule.clear.eq(self.clear),
-            self.results.passes.eq(stop_rule.passes),
         ]
 
         def feed(sink: Any, wanted: Value, lane_data: Value) -> None:
@@ -87,7 +140,7 @@ class FrameEngine(LatticeEngine):
         feed(self.o, emitting, Cat(lane.label for lane in stored))
         self._relax(m, states, stored, Pipeline(m).register("first_pass", stop_rule.passes == 0))
         if self.sums is not None:
-            masks = Cat(lane.label == k for lane in stored for k in range(formats.params.classes))
+            masks = Cat(lane.label == k for lane in stored for k in range(formats.classes))
             feed(self.sums.i, surveying, masks)
             m.d.comb += [self.sums.pixels.eq(pixels.o), self.sums.clear.eq(begin & surveying)]
         assert self.energy is not None
@@ -112,13 +165,16 @@ class FrameEngine(LatticeEngine):
         words = zip(
             (pipeline.at(new, label_delay(self.formats)) for new in news), array.labels.data, strict=True
         )
-        m.d.comb += [states.push.eq(in_frame(array.labels)), states.i.eq(Cat(Cat(word) for word in words))]
+        word = Cat(struct(kept(self.formats), activations=new, label=label) for new, label in words)
+        m.d.comb += [states.push.eq(in_frame(array.labels)), states.i.eq(word)]
 
     def _sequence(
         self, m: Module, sweep: Value, begin: Signal, sweep_over: Value, stop_rule: StopRule
     ) -> None:
         pipeline, class_costs = Pipeline(m), self.start.class_costs
-        settled = pipeline.at(Timed(sweep_over, name="over", reset=True), settle_cycles(self.formats))
+        settled = pipeline.at(
+            Timed(sweep_over, name="over", reset=True), settle_cycles(self.formats, self.geometry)
+        )
         judged = pipeline.at(Timed(stop_rule.judge, name="judged", reset=True), 2)
         loaded = pipeline.register("loaded", ends_frame(self.i), reset=True)
         relaxing, surveying, emitting = sweep
@@ -142,7 +198,7 @@ class FrameEngine(LatticeEngine):
             with m.State("relax"):
                 m.d.comb += stop_rule.judge.eq(settled)
                 with m.If(judged & stop_rule.met):
-                    if self.formats.params.statistics:
+                    if self.reports_statistics:
                         start(surveying, "survey")
                     else:
                         start(emitting, "emit")

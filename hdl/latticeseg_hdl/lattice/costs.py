@@ -8,8 +8,8 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from latticeseg.fixed.formats import EXCESS_BITS, GAIN_BITS, Formats
-from latticeseg_hdl.design import uses_tables
 from latticeseg_hdl.lattice import layouts
+from latticeseg_hdl.lattice.geometry import Geometry
 from latticeseg_hdl.lattice.stage import Costs
 from latticeseg_hdl.lattice.terms import MultipliedTerms, TabledTerms, term_delay
 from latticeseg_hdl.lib.arithmetic import chosen, largest, largest_delay, saturate
@@ -20,9 +20,8 @@ _COST_LAG, _COMPACT_COST_LAG = 6, 2
 """Clocks from a pixel's start label to its costs. The first stage wants them after seven at the soonest."""
 
 
-def start_delay(formats: Formats) -> int:
-    params = formats.params
-    return term_delay(formats) + tree_depth(params.channels + 1) + largest_delay(params.classes)
+def start_delay(formats: Formats, geometry: Geometry) -> int:
+    return term_delay(geometry) + tree_depth(formats.channels + 1) + largest_delay(formats.classes)
 
 
 def cheapest(pipeline: Pipeline, totals: Sequence[Timed]) -> Timed:
@@ -38,10 +37,8 @@ def cost(pipeline: Pipeline, total: Timed, least: Timed, gain: Timed, formats: F
         "halves", lambda excess, gain: (excess * gain)[formats.gain_shift - 1 :], excess, gain
     )
     # Saturating first keeps the adder that rounds short.
-    limited = pipeline.pause("limited", lambda value: saturate(value, formats.params.cost_bits + 1), halves)
-    return pipeline.step(
-        "cost", lambda value: saturate(value[1:] + value[0], formats.params.cost_bits), limited
-    )
+    limited = pipeline.pause("limited", lambda value: saturate(value, formats.cost_bits + 1), halves)
+    return pipeline.step("cost", lambda value: saturate(value[1:] + value[0], formats.cost_bits), limited)
 
 
 class ClassCosts(wiring.Component):
@@ -50,14 +47,14 @@ class ClassCosts(wiring.Component):
     After a change of `model`, pulse `refresh` and send no pixels while `busy`.
     """
 
-    def __init__(self, formats: Formats) -> None:
-        self.formats = formats
-        lanes = formats.params.lanes
+    def __init__(self, formats: Formats, geometry: Geometry) -> None:
+        self.formats, self.geometry = formats, geometry
+        lanes = geometry.lanes
         super().__init__(
             {
                 "i": In(BeatStream(lanes, layouts.pixel(formats))),
-                "start": Out(BeatStream(lanes, formats.params.classes)),
-                "costs": Out(Costs(formats)),
+                "start": Out(BeatStream(lanes, formats.classes)),
+                "costs": Out(Costs(formats, lanes)),
                 "model": In(layouts.class_model(formats)),
                 "gain": In(GAIN_BITS),
                 "refresh": In(1),
@@ -67,18 +64,17 @@ class ClassCosts(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        formats = self.formats
-        pipeline = Pipeline(m, compact=formats.params.compact)
-        m.submodules.terms = terms = (TabledTerms if uses_tables(formats.params) else MultipliedTerms)(
-            formats
-        )
+        formats, geometry = self.formats, self.geometry
+        started = start_delay(formats, geometry)
+        pipeline = Pipeline(m, compact=geometry.compact)
+        m.submodules.terms = terms = (TabledTerms if geometry.tables else MultipliedTerms)(formats, geometry)
         m.d.comb += [
             terms.pixels.eq(self.i.data),
             terms.model.eq(self.model),
             terms.refresh.eq(self.refresh),
             self.busy.eq(terms.busy),
         ]
-        pass_tags(m, self.i, self.start, start_delay(formats))
+        pass_tags(m, self.i, self.start, started)
         wanted = Timed(in_frame(self.start), name="wanted", reset=True)
         lag = _COMPACT_COST_LAG if pipeline.compact else _COST_LAG
         m.d.comb += self.costs.valid.eq(pipeline.at(wanted, lag))
@@ -91,19 +87,19 @@ class ClassCosts(wiring.Component):
                 pipeline.total(
                     "total",
                     [
-                        *(Timed(channel[k], term_delay(formats)) for channel in lane_terms),
+                        *(Timed(channel[k], term_delay(geometry)) for channel in lane_terms),
                         Steady(model.offset),
                     ],
                 )
                 for k, model in enumerate(self.model)
             ]
             wins = cheapest(pipeline, totals)
-            m.d.comb += start.eq(pipeline.at(wins, start_delay(formats)))
-            if formats.params.data_term:
+            m.d.comb += start.eq(pipeline.at(wins, started))
+            if formats.data_term:
                 # Multipliers lie far apart, so each lane has a copy, handed on while no frame runs.
                 own_gain = Steady(pipeline.at(gain, lane + (not pipeline.compact)))
                 least = chosen(pipeline, wins, totals)
                 for total, result in zip(totals, costs, strict=True):
                     found = cost(pipeline, total, least, own_gain, formats)
-                    m.d.comb += result.eq(pipeline.at(found, start_delay(formats) + lag))
+                    m.d.comb += result.eq(pipeline.at(found, started + lag))
         return m

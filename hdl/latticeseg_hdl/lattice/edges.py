@@ -8,6 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from latticeseg.fixed.formats import Formats
 from latticeseg_hdl.lattice import layouts
+from latticeseg_hdl.lattice.geometry import Geometry
 from latticeseg_hdl.lib.beats import BeatStream, pass_tags
 from latticeseg_hdl.lib.pipeline import Pipeline, Timed
 from latticeseg_hdl.lib.window import Window
@@ -17,9 +18,7 @@ _SOBEL_DELAY = 6
 
 def cell(formats: Formats) -> data.StructLayout:
     """What the detector's window holds of a pixel."""
-    return data.StructLayout(
-        {"brightness": formats.brightness_bits, "start": formats.params.classes, "present": 1}
-    )
+    return data.StructLayout({"brightness": formats.brightness_bits, "start": formats.classes, "present": 1})
 
 
 class EdgeDetector(wiring.Component):
@@ -30,10 +29,10 @@ class EdgeDetector(wiring.Component):
 
     delay = Window.delay + _SOBEL_DELAY
 
-    def __init__(self, formats: Formats, lead: int) -> None:
-        self.formats = formats
+    def __init__(self, formats: Formats, geometry: Geometry, lead: int) -> None:
+        self.formats, self.geometry = formats, geometry
         self.lead = lead
-        lanes, classes = formats.params.lanes, formats.params.classes
+        lanes, classes = geometry.lanes, formats.classes
         super().__init__(
             {
                 "pixels": In(data.ArrayLayout(layouts.pixel(formats), lanes)),
@@ -46,8 +45,8 @@ class EdgeDetector(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        pipeline, formats = Pipeline(m), self.formats
-        m.submodules.window = window = Window(formats.params.lanes, cell(formats), formats.line_beats)
+        pipeline, formats, geometry = Pipeline(m), self.formats, self.geometry
+        m.submodules.window = window = Window(geometry.lanes, cell(formats), geometry.line_beats)
         pass_tags(m, self.i, window.i, 0)
         pass_tags(m, window, self.o, _SOBEL_DELAY)
 

@@ -12,23 +12,24 @@ from latticeseg.fixed.estimation import HALF_LN2, LOG_FRACTION, LOG_TABLE, scale
 from latticeseg.fixed.formats import MANTISSA_BITS, MOMENT_FRACTION, NAT_FRACTION, Formats
 from latticeseg.lattice.model import MIN_CLASS_PIXELS
 from latticeseg_hdl.lattice import layouts
+from latticeseg_hdl.lattice.geometry import Geometry
 from latticeseg_hdl.lib.arithmetic import division_step, lookup
 from latticeseg_hdl.lib.pipeline import Pipeline
 
 
 def _moment_bits(formats: Formats) -> int:
-    return 2 * formats.params.pixel_bits + MOMENT_FRACTION
+    return 2 * formats.pixel_bits + MOMENT_FRACTION
 
 
 def _pools(formats: Formats) -> bool:
-    return formats.params.variance == "spherical" and formats.params.channels > 1
+    return formats.variance == "spherical" and formats.channels > 1
 
 
 def estimate_cycles(formats: Formats) -> int:
     """How long `busy` lasts, whatever the statistics."""
-    params, division = formats.params, _moment_bits(formats) + 2
-    channel = (2 + 2 * division + 1) + (1 + 2 * params.pixel_bits + 2)
-    return params.classes * (params.channels * channel + _pools(formats) * division + 1)
+    division = _moment_bits(formats) + 2
+    channel = (2 + 2 * division + 1) + (1 + 2 * formats.pixel_bits + 2)
+    return formats.classes * (formats.channels * channel + _pools(formats) * division + 1)
 
 
 class Divider(wiring.Component):
@@ -62,13 +63,13 @@ class Divider(wiring.Component):
 class Estimator(wiring.Component):
     """Holds the live `model`. `load` copies `initial` into it, and `start` refits it to `statistics`."""
 
-    def __init__(self, formats: Formats) -> None:
-        self.formats = formats
+    def __init__(self, formats: Formats, geometry: Geometry) -> None:
+        self.formats, self.geometry = formats, geometry
         super().__init__(
             {
                 "initial": In(layouts.class_model(formats)),
                 "load": In(1),
-                "statistics": In(layouts.statistics(formats)),
+                "statistics": In(layouts.statistics(formats, geometry)),
                 "start": In(1),
                 "busy": Out(1),
                 "model": Out(layouts.class_model(formats)),
@@ -77,20 +78,20 @@ class Estimator(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        pipeline, formats, params = Pipeline(m), self.formats, self.formats.params
-        bits, top_exponent = _moment_bits(formats), 2 * params.pixel_bits - 1
-        m.submodules.divider = divider = Divider(bits, max(formats.count_bits, 2))
+        pipeline, formats = Pipeline(m), self.formats
+        bits, top_exponent = _moment_bits(formats), 2 * formats.pixel_bits - 1
+        m.submodules.divider = divider = Divider(bits, max(self.geometry.count_bits, 2))
 
-        k, c = Signal(range(params.classes)), Signal(range(params.channels))
+        k, c = Signal(range(formats.classes)), Signal(range(formats.channels))
         count = pipeline.register("count", Array(sums.count for sums in self.statistics)[k])
         total = pipeline.register("total", Array(Array(sums.sums)[c] for sums in self.statistics)[k])
         squares = pipeline.register("squares", Array(Array(sums.squares)[c] for sums in self.statistics)[k])
         populated = pipeline.register("populated", count >= MIN_CLASS_PIXELS)
 
-        first = Signal(params.pixel_bits + MOMENT_FRACTION)
+        first = Signal(formats.pixel_bits + MOMENT_FRACTION)
         multiplier, product = Signal.like(first, name="multiplier"), Signal(2 * len(first))
         spread = Signal(range(-(2**bits), 2**bits))
-        variances = Array(Signal(bits, name=f"variance_{n}") for n in range(params.channels))
+        variances = Array(Signal(bits, name=f"variance_{n}") for n in range(formats.channels))
         pooled = Signal(bits + 2)
         variance, exponent = Signal(bits), Signal(range(top_exponent + 1))
         mantissa = variance[-1 - MANTISSA_BITS : -1]
@@ -122,7 +123,7 @@ class Estimator(wiring.Component):
         def next_channel(again: str, then: str) -> None:
             m.d.sync += c.eq(c + 1)
             m.next = again
-            with m.If(c == params.channels - 1):
+            with m.If(c == formats.channels - 1):
                 m.d.sync += c.eq(0)
                 m.next = then
 
@@ -155,12 +156,12 @@ class Estimator(wiring.Component):
             with m.State("variance"):
                 floored = Mux(spread < 1 << MOMENT_FRACTION, 1 << MOMENT_FRACTION, spread[:bits])
                 m.d.sync += [variances[c].eq(floored), pooled.eq(pooled + floored), log_sum.eq(0)]
-                store("means", _round_off(first, MOMENT_FRACTION - params.mean_fraction_bits))
+                store("means", _round_off(first, MOMENT_FRACTION - formats.mean_fraction_bits))
                 next_channel("fetch", "pool" if _pools(formats) else "pick")
 
             if _pools(formats):
                 with lasting("pool", bits + 2) as ending:
-                    divide(pooled, params.channels)
+                    divide(pooled, formats.channels)
                     m.d.sync += [each.eq(divider.quotient) for each in variances]
                     with m.If(ending):
                         m.next = "pick"
@@ -193,7 +194,7 @@ class Estimator(wiring.Component):
                 store("offset", _round_off(log_sum, LOG_FRACTION - NAT_FRACTION))
                 m.d.sync += [k.eq(k + 1), pooled.eq(0)]
                 m.next = "fetch"
-                with m.If(k == params.classes - 1):
+                with m.If(k == formats.classes - 1):
                     m.d.sync += k.eq(0)
                     m.next = "idle"
 

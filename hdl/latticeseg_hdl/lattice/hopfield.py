@@ -7,7 +7,6 @@ from amaranth import Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from latticeseg.fixed.formats import Formats
 from latticeseg.fixed.hopfield import (
     LINK_FRACTION,
     NARROW_BAND_ROWS,
@@ -17,9 +16,11 @@ from latticeseg.fixed.hopfield import (
     PRESSURE_BITS,
     SizeTerm,
 )
+from latticeseg_hdl.lattice.geometry import Geometry
 from latticeseg_hdl.lib.arithmetic import chosen, encode, largest, largest_delay, lookup, select
 from latticeseg_hdl.lib.beats import BeatStream, ends_frame, in_frame, pass_tags
 from latticeseg_hdl.lib.pipeline import Pipeline, Timed
+from latticeseg_hdl.lib.structs import fill, struct
 from latticeseg_hdl.lib.window import Window
 
 _MOVE_DELAY = 3
@@ -34,17 +35,17 @@ def regularizer_rows(iterations: int) -> int:
     return len(PHASES) * iterations
 
 
-def regularizer_delay(formats: Formats, iterations: int) -> int:
+def regularizer_delay(classes: int, iterations: int) -> int:
     """The clocks that a `Regularizer` takes, besides its rows."""
-    return regularizer_rows(iterations) * (Window.delay + _rival_delay(formats) + _MOVE_DELAY)
+    return regularizer_rows(iterations) * (Window.delay + _rival_delay(classes) + _MOVE_DELAY)
 
 
-def _rival_delay(formats: Formats) -> int:
-    return 4 + largest_delay(formats.params.classes)
+def _rival_delay(classes: int) -> int:
+    return 4 + largest_delay(classes)
 
 
-def _labels(formats: Formats) -> data.StructLayout:
-    return data.StructLayout({"own": formats.label_bits, "original": formats.label_bits})
+def _labels(classes: int) -> data.StructLayout:
+    return data.StructLayout({"own": range(classes), "original": range(classes)})
 
 
 def _ones(bits: Value) -> Value:
@@ -83,27 +84,27 @@ class Pressures(wiring.Component):
     `labels` three clocks later, with `counted` set.
     """
 
-    def __init__(self, formats: Formats) -> None:
-        self.formats = formats
+    def __init__(self, classes: int, term: SizeTerm, geometry: Geometry) -> None:
+        self.classes, self.term, self.geometry = classes, term, geometry
         super().__init__(
             {
                 "band_end": In(1),
                 "frame_end": In(1),
                 "counted": In(1),
-                "labels": In(data.ArrayLayout(_labels(formats), formats.params.lanes)),
-                "o": Out(data.ArrayLayout(signed(PRESSURE_BITS), formats.params.classes)),
+                "labels": In(data.ArrayLayout(_labels(classes), geometry.lanes)),
+                "o": Out(data.ArrayLayout(signed(PRESSURE_BITS), classes)),
             }
         )
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        pipeline, term = Pipeline(m), SizeTerm.of(self.formats.params)
+        pipeline, term = Pipeline(m), self.term
         band_end = Timed(self.band_end, name="band_end", reset=True)
         frame_end = Timed(self.frame_end, name="frame_end", reset=True)
         ready = _MOVE_DELAY + _PRESSURE_DELAY
 
         for k, felt in enumerate(self.o):
-            bits = self.formats.count_bits + term.step.bit_length() + 1
+            bits = self.geometry.count_bits + term.step.bit_length() + 1
             growth = Signal(signed(max(bits, term.shift + PRESSURE_BITS)), name=f"growth_{k}")
             latest = Signal(signed(PRESSURE_BITS), name=f"latest_{k}")
             change = self._change(pipeline, k, term.step)
@@ -132,22 +133,22 @@ class Pressures(wiring.Component):
 class Phase(wiring.Component):
     """Updates the pixels of one row and column parity. It swallows one row."""
 
-    def __init__(self, formats: Formats, parity: tuple[int, int]) -> None:
-        self.formats = formats
+    def __init__(self, classes: int, term: SizeTerm, geometry: Geometry, parity: tuple[int, int]) -> None:
+        self.classes, self.term, self.geometry = classes, term, geometry
         self.parity = parity
-        beats = BeatStream(formats.params.lanes, _labels(formats))
+        beats = BeatStream(geometry.lanes, _labels(classes))
         super().__init__({"i": In(beats), "o": Out(beats)})
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        pipeline, formats, lanes = Pipeline(m), self.formats, self.formats.params.lanes
+        pipeline, classes, lanes = Pipeline(m), self.classes, self.geometry.lanes
         # A window reads as zero outside the frame, and zero is a label: `inside` tells them apart.
-        cell = data.StructLayout({"labels": _labels(formats), "inside": 1})
-        m.submodules.window = window = Window(lanes, cell, formats.line_beats)
+        cell = data.StructLayout({"labels": _labels(classes), "inside": 1})
+        m.submodules.window = window = Window(lanes, cell, self.geometry.line_beats)
         pass_tags(m, self.i, window.i, 0)
-        m.d.comb += window.i.data.eq(Cat(Cat(labels, 1) for labels in self.i.data))
+        m.d.comb += window.i.data.eq(Cat(struct(cell, labels=labels, inside=1) for labels in self.i.data))
 
-        decided = _rival_delay(formats) + _MOVE_DELAY
+        decided = _rival_delay(classes) + _MOVE_DELAY
         pass_tags(m, window, self.o, decided)
         turn, band_end = self._position(m, window)
         pressures = self._pressures(m, window, band_end)
@@ -157,12 +158,12 @@ class Phase(wiring.Component):
             if lanes == 1 or lane % 2 == self.parity[1]:
                 around = [window.rows[1 + dy][1 + lane + dx] for dy, dx in NEIGHBOURS]
                 own = self._update(pipeline, own, original, around, turn & centre.inside, pressures)
-            m.d.comb += labels.eq(Cat(pipeline.at(own, decided), pipeline.at(original, decided)))
+            m.d.comb += fill(labels, own=pipeline.at(own, decided), original=pipeline.at(original, decided))
         return m
 
     def _position(self, m: Module, window: Window) -> tuple[Value, Value]:
         """Whether the window's beat has pixels of this phase, and whether it ends a band."""
-        lanes = self.formats.params.lanes
+        lanes = self.geometry.lanes
         row, beat, wide = Signal(range(NARROW_BAND_ROWS)), Signal(range(NARROW_WIDTH // lanes)), Signal()
         with m.If(in_frame(window)):
             m.d.sync += [beat.eq(beat + 1), wide.eq(wide | beat.all())]
@@ -174,10 +175,10 @@ class Phase(wiring.Component):
         return turn, in_frame(window) & window.tag.last & (wide | row.all() | window.tag.bottom)
 
     def _pressures(self, m: Module, window: Window, band_end: Value) -> Sequence[Value]:
-        if not SizeTerm.of(self.formats.params).step:
-            return [0] * self.formats.params.classes
-        pipeline, time = Pipeline(m), _rival_delay(self.formats)
-        m.submodules.pressures = pressures = Pressures(self.formats)
+        if not self.term.step:
+            return [0] * self.classes
+        pipeline, time = Pipeline(m), _rival_delay(self.classes)
+        m.submodules.pressures = pressures = Pressures(self.classes, self.term, self.geometry)
         m.d.comb += [
             pressures.band_end.eq(pipeline.at(Timed(band_end, name="band_end", reset=True), time)),
             pressures.frame_end.eq(
@@ -197,14 +198,14 @@ class Phase(wiring.Component):
         turn: Value,
         pressures: Sequence[Value],
     ) -> Timed:
-        params = self.formats.params
-        other, gain = rival(pipeline, own, around, params.classes)
+        classes = self.classes
+        other, gain = rival(pipeline, own, around, classes)
 
         def pressure(label: Value, _: Value) -> Value:
-            return select((label == k for k in range(params.classes)), pressures)
+            return select((label == k for k in range(classes)), pressures)
 
         def slack(gain: Value) -> Value:
-            return gain.shift_left(LINK_FRACTION) - SizeTerm.of(params).threshold
+            return gain.shift_left(LINK_FRACTION) - self.term.threshold
 
         def label(free: Value, slack: Value, resistance: Value, own: Value, other: Value) -> Value:
             return Mux(free & (slack > resistance), other, own)
@@ -222,14 +223,15 @@ class Phase(wiring.Component):
 class Regularizer(wiring.Component):
     """`iterations` of the network, on labels below `classes`. Its latency is in closed form above."""
 
-    def __init__(self, formats: Formats, iterations: int) -> None:
-        self.phases = [Phase(formats, parity) for parity in PHASES * iterations]
-        beats = BeatStream(formats.params.lanes, formats.label_bits)
+    def __init__(self, classes: int, term: SizeTerm, geometry: Geometry, iterations: int) -> None:
+        self.phases = [Phase(classes, term, geometry, parity) for parity in PHASES * iterations]
+        beats = BeatStream(geometry.lanes, range(classes))
         super().__init__({"i": In(beats), "o": Out(beats)})
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        source, labels = self.i, Cat(label.replicate(2) for label in self.i.data)
+        both = _labels(self.phases[0].classes)
+        source, labels = self.i, Cat(struct(both, own=label, original=label) for label in self.i.data)
         for index, phase in enumerate(self.phases):
             m.submodules[f"phase_{index + 1}"] = phase
             pass_tags(m, source, phase.i, 0)

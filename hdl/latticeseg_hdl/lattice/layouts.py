@@ -2,38 +2,39 @@
 
 from amaranth.lib import data
 
-from latticeseg.fixed.formats import GAIN_BITS, PASS_BITS, Formats
+from latticeseg.fixed.formats import PASS_BITS, Formats
+from latticeseg_hdl.lattice.geometry import Geometry
 
 
 def pixel(formats: Formats) -> data.ArrayLayout:
     """The channels in the image's order."""
-    return data.ArrayLayout(formats.params.pixel_bits, formats.params.channels)
+    return data.ArrayLayout(formats.pixel_bits, formats.channels)
 
 
 def activations(formats: Formats) -> data.ArrayLayout:
-    return data.ArrayLayout(formats.params.activation_bits, formats.params.classes)
+    return data.ArrayLayout(formats.activation_bits, formats.classes)
 
 
 def costs(formats: Formats) -> data.ArrayLayout:
     """Empty for a method with no data term."""
-    return data.ArrayLayout(formats.params.cost_bits * formats.params.data_term, formats.params.classes)
+    return data.ArrayLayout(formats.cost_bits * formats.data_term, formats.classes)
 
 
 def state(formats: Formats) -> data.StructLayout:
     """What goes into a stage."""
-    edge_bits = int(formats.params.method == "boundary")
+    edge_bits = int(formats.edges)
     return data.StructLayout({"activations": activations(formats), "edge": edge_bits})
 
 
 def outcome(formats: Formats) -> data.StructLayout:
     """What comes out of a stage: the new state, the old activations and a mask of the winner."""
     return data.StructLayout(
-        {"state": state(formats), "before": activations(formats), "wins": formats.params.classes}
+        {"state": state(formats), "before": activations(formats), "wins": formats.classes}
     )
 
 
 def class_model(formats: Formats) -> data.ArrayLayout:
-    channels = formats.params.channels
+    channels = formats.channels
     one_class = data.StructLayout(
         {
             "means": data.ArrayLayout(formats.mean_bits, channels),
@@ -41,45 +42,33 @@ def class_model(formats: Formats) -> data.ArrayLayout:
             "offset": formats.offset_bits,
         }
     )
-    return data.ArrayLayout(one_class, formats.params.classes)
+    return data.ArrayLayout(one_class, formats.classes)
 
 
-def statistics(formats: Formats) -> data.ArrayLayout:
+def statistics(formats: Formats, geometry: Geometry) -> data.ArrayLayout:
     """The sums of Eqs. 10 and 11."""
-    bits, channels = formats.params.pixel_bits, formats.params.channels
+    bits, channels = formats.pixel_bits, formats.channels
     one_class = data.StructLayout(
         {
-            "count": formats.count_bits,
-            "sums": data.ArrayLayout(formats.count_bits + bits, channels),
-            "squares": data.ArrayLayout(formats.count_bits + 2 * bits, channels),
+            "count": geometry.count_bits,
+            "sums": data.ArrayLayout(geometry.count_bits + bits, channels),
+            "squares": data.ArrayLayout(geometry.count_bits + 2 * bits, channels),
         }
     )
-    return data.ArrayLayout(one_class, formats.params.classes)
+    return data.ArrayLayout(one_class, formats.classes)
 
 
-def size(formats: Formats) -> data.StructLayout:
-    params = formats.params
-    return data.StructLayout({"width": range(params.max_width + 1), "height": range(params.max_height + 1)})
-
-
-def settings(formats: Formats) -> data.StructLayout:
-    """The committed settings. Those with no register in a design stay zero."""
+def size(geometry: Geometry) -> data.StructLayout:
     return data.StructLayout(
-        {
-            "size": size(formats),
-            "delta": formats.params.activation_bits,
-            "gain": GAIN_BITS,
-            "edge_threshold": formats.gradient_bits,
-            "stop_energy": formats.energy_bits,
-            "patience": PASS_BITS,
-            "max_passes": PASS_BITS,
-            "model": class_model(formats),
-        }
+        {"width": range(geometry.max_width + 1), "height": range(geometry.max_height + 1)}
     )
 
 
-def results(formats: Formats) -> data.StructLayout:
-    """What is known of a frame when it ends."""
+def energy_bits(formats: Formats, geometry: Geometry) -> int:
+    return geometry.count_bits + (formats.classes * formats.one**2).bit_length()
+
+
+def stop_rule(formats: Formats, geometry: Geometry) -> data.StructLayout:
     return data.StructLayout(
-        {"energy": formats.energy_bits, "passes": PASS_BITS, "statistics": statistics(formats)}
+        {"energy": energy_bits(formats, geometry), "patience": PASS_BITS, "max_passes": PASS_BITS}
     )

@@ -1,6 +1,5 @@
 """The neurons of one pixel. The fixed engine's neuron has the same steps, in the same order."""
 
-import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,6 +11,7 @@ from latticeseg.fixed.formats import Formats
 from latticeseg_hdl.lattice import layouts
 from latticeseg_hdl.lib.arithmetic import divide, encode, largest, largest_delay, square
 from latticeseg_hdl.lib.pipeline import Pipeline, Timed, tree_depth
+from latticeseg_hdl.lib.structs import fill, struct
 
 Classes = Sequence[Timed]
 """One value for each class."""
@@ -25,20 +25,19 @@ def neighbour_sums(pipeline: Pipeline, window: data.View, formats: Formats) -> C
 
     def heard(dy: int, dx: int, k: int) -> Timed:
         neighbour = window[1 + dy][1 + dx]
-        if formats.params.method != "boundary":
+        if not formats.edges:
             return Timed(neighbour.activations[k])
         walled = window[1 + dy][1].edge & window[1][1 + dx].edge if dy and dx else 0
         return Timed(Mux(neighbour.edge | walled, 0, neighbour.activations[k]))
 
     return [
-        pipeline.total("sum", (heard(dy, dx, k) for dy, dx in _NEIGHBOURS))
-        for k in range(formats.params.classes)
+        pipeline.total("sum", (heard(dy, dx, k) for dy, dx in _NEIGHBOURS)) for k in range(formats.classes)
     ]
 
 
 def support(pipeline: Pipeline, sums: Classes, formats: Formats) -> Classes:
     """Eq. 2, less what is the same for every class and with the common factor moved into the costs."""
-    if formats.params.weights == "potts":
+    if formats.weights == "potts":
         return sums
     bits = formats.support_bits
 
@@ -86,7 +85,7 @@ def winner(pipeline: Pipeline, scores: Classes, activations: Classes) -> Timed:
 
 def update(pipeline: Pipeline, activations: Classes, wins: Timed, delta: Value, formats: Formats) -> Classes:
     """Eq. 3, with its division rounded to nearest, or a clamp in its place."""
-    bits = formats.params.activation_bits
+    bits = formats.activation_bits
 
     def stepped(activation: Value, won: Value) -> Value:
         return Mux(won, activation + delta, Mux(activation > delta, (activation - delta)[:bits], 0))
@@ -95,7 +94,7 @@ def update(pipeline: Pipeline, activations: Classes, wins: Timed, delta: Value, 
         pipeline.step("raised", stepped, *pair)
         for pair in zip(activations, _bits(pipeline, wins), strict=True)
     ]
-    if formats.params.update == "clamp":
+    if formats.update == "clamp":
         return [
             pipeline.step(
                 "clamped", lambda value: Mux(value[bits - 1 :].any(), formats.one, value[:bits]), value
@@ -134,16 +133,14 @@ def _bits(pipeline: Pipeline, mask: Timed) -> Classes:
 
 def cost_time(formats: Formats) -> int:
     """The clock at which a pixel needs its costs, counted from its window."""
-    params = formats.params
-    weighting = 2 * tree_depth(params.classes - 1) + 1 if params.weights == "paper" else 0
+    weighting = 2 * tree_depth(formats.classes - 1) + 1 if formats.weights == "paper" else 0
     return tree_depth(len(_NEIGHBOURS)) + weighting
 
 
 def delay(formats: Formats) -> int:
     """The clocks from a window to its pixel's new state."""
-    params = formats.params
-    finish = 1 if params.update == "clamp" else tree_depth(params.classes) + 1 + params.activation_bits
-    return cost_time(formats) + params.data_term + largest_delay(params.classes) + 1 + finish
+    finish = 1 if formats.update == "clamp" else tree_depth(formats.classes) + 1 + formats.activation_bits
+    return cost_time(formats) + formats.data_term + largest_delay(formats.classes) + 1 + finish
 
 
 class Neurons(wiring.Component):
@@ -155,7 +152,7 @@ class Neurons(wiring.Component):
             {
                 "window": In(data.ArrayLayout(data.ArrayLayout(layouts.state(formats), 3), 3)),
                 "costs": In(layouts.costs(formats)),
-                "delta": In(formats.params.activation_bits),
+                "delta": In(formats.activation_bits),
                 "o": Out(layouts.outcome(formats)),
             }
         )
@@ -166,11 +163,15 @@ class Neurons(wiring.Component):
         before = each_class(centre.activations)
 
         scores = support(pipeline, neighbour_sums(pipeline, self.window, formats), formats)
-        if formats.params.data_term:
+        if formats.data_term:
             scores = score(pipeline, scores, each_class(self.costs, cost_time(formats), name="cost"), formats)
         wins = winner(pipeline, scores, before)
         after = update(pipeline, before, wins, self.delta, formats)
 
-        results = itertools.chain(after, [Timed(centre.edge, name="edge")], before, [wins])
-        m.d.comb += self.o.eq(Cat(pipeline.at(result, delay(formats)) for result in results))
+        def done(*results: Timed) -> Value:
+            return Cat(pipeline.at(result, delay(formats)) for result in results)
+
+        edge = Timed(centre.edge, name="edge")
+        state = struct(layouts.state(formats), activations=done(*after), edge=done(edge))
+        m.d.comb += fill(self.o, state=state, before=done(*before), wins=done(wins))
         return m

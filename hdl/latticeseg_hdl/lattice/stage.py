@@ -8,6 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from latticeseg.fixed.formats import Formats
 from latticeseg_hdl.lattice import layouts, neuron
+from latticeseg_hdl.lattice.geometry import Geometry
 from latticeseg_hdl.lib.arithmetic import largest_delay
 from latticeseg_hdl.lib.beats import BeatStream, in_frame, pass_tags
 from latticeseg_hdl.lib.line_buffer import LineBuffer
@@ -21,9 +22,8 @@ COST_LEAD = 8
 class Costs(wiring.Signature):
     """The costs of a frame's beats, in order. They run apart from the states, so no register delays them."""
 
-    def __init__(self, formats: Formats) -> None:
-        lanes = data.ArrayLayout(layouts.costs(formats), formats.params.lanes)
-        super().__init__({"valid": Out(1), "data": Out(lanes)})
+    def __init__(self, formats: Formats, lanes: int) -> None:
+        super().__init__({"valid": Out(1), "data": Out(data.ArrayLayout(layouts.costs(formats), lanes))})
 
 
 def stage_delay(formats: Formats) -> int:
@@ -31,34 +31,34 @@ def stage_delay(formats: Formats) -> int:
 
 
 def label_delay(formats: Formats) -> int:
-    return largest_delay(formats.params.classes) + 1
+    return largest_delay(formats.classes) + 1
 
 
 class Stage(wiring.Component):
     """One iteration of the whole lattice. It takes one line and `stage_delay` clocks."""
 
-    def __init__(self, formats: Formats) -> None:
-        self.formats = formats
-        lanes = formats.params.lanes
+    def __init__(self, formats: Formats, geometry: Geometry) -> None:
+        self.formats, self.geometry = formats, geometry
+        lanes = geometry.lanes
         super().__init__(
             {
                 "i": In(BeatStream(lanes, layouts.state(formats))),
                 "o": Out(BeatStream(lanes, layouts.outcome(formats))),
-                "costs_i": In(Costs(formats)),
-                "costs_o": Out(Costs(formats)),
-                "delta": In(formats.params.activation_bits),
+                "costs_i": In(Costs(formats, lanes)),
+                "costs_o": Out(Costs(formats, lanes)),
+                "delta": In(formats.activation_bits),
             }
         )
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        formats, lanes = self.formats, self.formats.params.lanes
-        m.submodules.window = window = Window(lanes, layouts.state(formats), formats.line_beats)
+        formats, geometry, lanes = self.formats, self.geometry, self.geometry.lanes
+        m.submodules.window = window = Window(lanes, layouts.state(formats), geometry.line_beats)
         wiring.connect(m, wiring.flipped(self.i), window.i)
         pass_tags(m, window, self.o, neuron.delay(formats))
 
-        if formats.params.data_term:
-            capacity = formats.line_beats + stage_delay(formats) + COST_LEAD
+        if formats.data_term:
+            capacity = geometry.line_beats + stage_delay(formats) + COST_LEAD
             m.submodules.costs = costs = LineBuffer(self.costs_i.data.shape().size, capacity)
             pipeline, wanted = Pipeline(m), Timed(in_frame(window), name="wanted", reset=True)
             m.d.comb += [
@@ -83,15 +83,15 @@ class Stage(wiring.Component):
 class NeuronArray(wiring.Component):
     """`stages` iterations. `outcome` is the last one's, and `labels` follows it by `label_delay`."""
 
-    def __init__(self, formats: Formats) -> None:
+    def __init__(self, formats: Formats, geometry: Geometry, stages: int) -> None:
         self.formats = formats
-        self.stages = [Stage(formats) for _ in range(formats.params.stages)]
-        lanes = formats.params.lanes
+        self.stages = [Stage(formats, geometry) for _ in range(stages)]
+        lanes = geometry.lanes
         super().__init__(
             {
                 "i": In(BeatStream(lanes, layouts.state(formats))),
-                "costs": In(Costs(formats)),
-                "delta": In(formats.params.activation_bits),
+                "costs": In(Costs(formats, lanes)),
+                "delta": In(formats.activation_bits),
                 "outcome": Out(BeatStream(lanes, layouts.outcome(formats))),
                 "labels": Out(BeatStream(lanes, formats.label_bits)),
             }

@@ -10,30 +10,26 @@ from latticeseg.fixed.formats import Formats
 from latticeseg_hdl.lattice import layouts
 from latticeseg_hdl.lattice.costs import ClassCosts, start_delay
 from latticeseg_hdl.lattice.edges import EdgeDetector
+from latticeseg_hdl.lattice.geometry import Geometry
 from latticeseg_hdl.lib.beats import BeatStream, pass_tags
 
 
 def state_rows(formats: Formats) -> int:
     """The rows swallowed on the way to the start state."""
-    return int(formats.params.method == "boundary")
+    return int(formats.edges)
 
 
-def lattice_rows(formats: Formats) -> int:
-    """The rows swallowed on the way to the lattice's labels."""
-    return state_rows(formats) + formats.params.stages
-
-
-def state_delay(formats: Formats) -> int:
-    return start_delay(formats) + state_rows(formats) * EdgeDetector.delay
+def state_delay(formats: Formats, geometry: Geometry) -> int:
+    return start_delay(formats, geometry) + state_rows(formats) * EdgeDetector.delay
 
 
 class StartState(wiring.Component):
     """Turns the start masks of `class_costs` into one-hot activations, with edges for `boundary`."""
 
-    def __init__(self, formats: Formats) -> None:
-        self.formats = formats
-        self.class_costs = ClassCosts(formats)
-        lanes = formats.params.lanes
+    def __init__(self, formats: Formats, geometry: Geometry) -> None:
+        self.formats, self.geometry = formats, geometry
+        self.class_costs = ClassCosts(formats, geometry)
+        lanes = geometry.lanes
         super().__init__(
             {
                 "i": In(BeatStream(lanes, layouts.pixel(formats))),
@@ -44,13 +40,13 @@ class StartState(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        formats = self.formats
+        formats, geometry = self.formats, self.geometry
         m.submodules.class_costs = self.class_costs
         wiring.connect(m, wiring.flipped(self.i), self.class_costs.i)
         starts = self.class_costs.start
 
         if state_rows(formats):
-            m.submodules.edges = detector = EdgeDetector(formats, start_delay(formats))
+            m.submodules.edges = detector = EdgeDetector(formats, geometry, start_delay(formats, geometry))
             wiring.connect(m, starts, detector.i)
             m.d.comb += [detector.pixels.eq(self.i.data), detector.threshold.eq(self.edge_threshold)]
             m.d.comb += Cat(state.edge for state in self.o.data).eq(detector.edges)

@@ -9,13 +9,14 @@ from amaranth.lib.wiring import In, Out
 
 from latticeseg.fixed.formats import Formats
 from latticeseg_hdl.lattice import layouts, neuron
+from latticeseg_hdl.lattice.geometry import Geometry
 from latticeseg_hdl.lib.beats import BeatStream, in_frame
 from latticeseg_hdl.lib.pipeline import Pipeline, Timed, tree_depth
 
 
-def settle_cycles(formats: Formats) -> int:
+def settle_cycles(formats: Formats, geometry: Geometry) -> int:
     """Clocks after a frame's last beat by which both kinds of sum are complete."""
-    return 4 + tree_depth(formats.params.classes) + tree_depth(formats.params.lanes)
+    return 4 + tree_depth(formats.classes) + tree_depth(geometry.lanes)
 
 
 def _accumulate(
@@ -32,9 +33,11 @@ def _accumulate(
 class EnergySum(wiring.Component):
     """Sums the energy of a stage's outcomes since `clear`."""
 
-    def __init__(self, formats: Formats) -> None:
-        outcomes = BeatStream(formats.params.lanes, layouts.outcome(formats))
-        super().__init__({"i": In(outcomes), "clear": In(1), "o": Out(formats.energy_bits)})
+    def __init__(self, formats: Formats, geometry: Geometry) -> None:
+        outcomes = BeatStream(geometry.lanes, layouts.outcome(formats))
+        super().__init__(
+            {"i": In(outcomes), "clear": In(1), "o": Out(layouts.energy_bits(formats, geometry))}
+        )
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -55,22 +58,22 @@ class EnergySum(wiring.Component):
 class ClassSums(wiring.Component):
     """Sums `pixels` since `clear`, by the class masks on `i`."""
 
-    def __init__(self, formats: Formats) -> None:
+    def __init__(self, formats: Formats, geometry: Geometry) -> None:
         self.formats = formats
-        lanes = formats.params.lanes
+        lanes = geometry.lanes
         super().__init__(
             {
-                "i": In(BeatStream(lanes, formats.params.classes)),
+                "i": In(BeatStream(lanes, formats.classes)),
                 "pixels": In(data.ArrayLayout(layouts.pixel(formats), lanes)),
                 "clear": In(1),
-                "o": Out(layouts.statistics(formats)),
+                "o": Out(layouts.statistics(formats, geometry)),
             }
         )
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        pipeline, params = Pipeline(m), self.formats.params
-        levels = [[Timed(pixel[c], name="level") for pixel in self.pixels] for c in range(params.channels)]
+        pipeline, formats = Pipeline(m), self.formats
+        levels = [[Timed(pixel[c], name="level") for pixel in self.pixels] for c in range(formats.channels)]
         squares = [[pipeline.step("square", lambda x: x * x, level) for level in lanes] for lanes in levels]
 
         for k, sums in enumerate(self.o):

@@ -8,17 +8,18 @@ from amaranth.lib.wiring import In, Out
 
 from latticeseg.fixed.formats import PASS_BITS, Formats
 from latticeseg_hdl.lattice import layouts
+from latticeseg_hdl.lattice.geometry import Geometry
 from latticeseg_hdl.lib.pipeline import Pipeline
 
 
 class StopRule(wiring.Component):
     """Pulse `judge` after each pass, when `energy` has been steady for a clock; `met` follows in two."""
 
-    def __init__(self, formats: Formats) -> None:
+    def __init__(self, formats: Formats, geometry: Geometry) -> None:
         super().__init__(
             {
-                "settings": In(layouts.settings(formats)),
-                "energy": In(formats.energy_bits),
+                "settings": In(layouts.stop_rule(formats, geometry)),
+                "energy": In(layouts.energy_bits(formats, geometry)),
                 "clear": In(1),
                 "judge": In(1),
                 "met": Out(1),
@@ -41,7 +42,7 @@ class StopRule(wiring.Component):
                 lowest.eq(Mux(improved, self.energy, lowest)),
             ]
         m.d.sync += self.met.eq(
-            (self.energy <= settings.stop_energy)
+            (self.energy <= settings.energy)
             | (passes_since_lowest >= settings.patience)
             | (self.passes >= settings.max_passes)
         )

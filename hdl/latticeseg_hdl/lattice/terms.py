@@ -7,8 +7,8 @@ from amaranth.lib import data, memory, wiring
 from amaranth.lib.wiring import In, Out
 
 from latticeseg.fixed.formats import DEVIATION_BITS, TERM_BITS, TERM_SHIFT, Formats
-from latticeseg_hdl.design import uses_tables
 from latticeseg_hdl.lattice import layouts
+from latticeseg_hdl.lattice.geometry import Geometry
 from latticeseg_hdl.lib.arithmetic import saturate, select
 from latticeseg_hdl.lib.pipeline import Pipeline, Steady, Timed
 from latticeseg_hdl.lib.ram import BLOCK_RAM, READ_DELAY, read
@@ -18,7 +18,7 @@ _TERM_DELAY = 5
 
 def channel_term(pipeline: Pipeline, level: Timed, mean: Timed, scale: Timed, formats: Formats) -> Timed:
     """(x - mean)² / 2σ², in nats."""
-    fraction = formats.params.mean_fraction_bits
+    fraction = formats.mean_fraction_bits
     difference = pipeline.step(
         "difference", lambda level, mean: level.shift_left(fraction) - mean, level, mean
     )
@@ -28,29 +28,27 @@ def channel_term(pipeline: Pipeline, level: Timed, mean: Timed, scale: Timed, fo
     return pipeline.step("term", lambda value: (value * value)[TERM_SHIFT:], deviation)
 
 
-def term_delay(formats: Formats) -> int:
-    return READ_DELAY if uses_tables(formats.params) else _TERM_DELAY
+def term_delay(geometry: Geometry) -> int:
+    return READ_DELAY if geometry.tables else _TERM_DELAY
 
 
-def refresh_cycles(formats: Formats) -> int:
+def refresh_cycles(formats: Formats, geometry: Geometry) -> int:
     """How long `busy` lasts after a `refresh`."""
-    params = formats.params
-    if not uses_tables(params):
+    if not geometry.tables:
         return 0
-    return params.channels * params.classes * _run_cycles(formats) + params.lanes
+    return formats.channels * formats.classes * _run_cycles(formats) + geometry.lanes
 
 
 def _run_cycles(formats: Formats) -> int:
     """The clocks that fill the table of one class and channel."""
-    return 2**formats.params.pixel_bits + _TERM_DELAY + 1
+    return 2**formats.pixel_bits + _TERM_DELAY + 1
 
 
-def _signature(formats: Formats) -> dict[str, Any]:
-    params = formats.params
-    by_channel = data.ArrayLayout(data.ArrayLayout(TERM_BITS, params.classes), params.channels)
+def _signature(formats: Formats, geometry: Geometry) -> dict[str, Any]:
+    by_channel = data.ArrayLayout(data.ArrayLayout(TERM_BITS, formats.classes), formats.channels)
     return {
-        "pixels": In(data.ArrayLayout(layouts.pixel(formats), params.lanes)),
-        "terms": Out(data.ArrayLayout(by_channel, params.lanes)),
+        "pixels": In(data.ArrayLayout(layouts.pixel(formats), geometry.lanes)),
+        "terms": Out(data.ArrayLayout(by_channel, geometry.lanes)),
         "model": In(layouts.class_model(formats)),
         "refresh": In(1),
         "busy": Out(1),
@@ -60,9 +58,9 @@ def _signature(formats: Formats) -> dict[str, Any]:
 class MultipliedTerms(wiring.Component):
     """Two multipliers for each term. A new model needs no `refresh`."""
 
-    def __init__(self, formats: Formats) -> None:
-        self.formats = formats
-        super().__init__(_signature(formats))
+    def __init__(self, formats: Formats, geometry: Geometry) -> None:
+        self.formats, self.geometry = formats, geometry
+        super().__init__(_signature(formats, geometry))
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -79,38 +77,38 @@ class MultipliedTerms(wiring.Component):
 class TabledTerms(wiring.Component):
     """A RAM for each lane and channel. After `refresh`, one `channel_term` fills them all."""
 
-    def __init__(self, formats: Formats) -> None:
-        self.formats = formats
-        super().__init__(_signature(formats))
+    def __init__(self, formats: Formats, geometry: Geometry) -> None:
+        self.formats, self.geometry = formats, geometry
+        super().__init__(_signature(formats, geometry))
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        pipeline, params = Pipeline(m), self.formats.params
+        pipeline, formats, geometry = Pipeline(m), self.formats, self.geometry
         term, level, targets = self._fill(m)
 
         for lane, (pixel, lane_terms) in enumerate(zip(self.pixels, self.terms, strict=True)):
             for c, (index, terms) in enumerate(zip(pixel, lane_terms, strict=True)):
                 m.submodules[f"table_{lane}_{c}"] = table = memory.Memory(
-                    shape=terms.shape().size, depth=2**params.pixel_bits, init=[], attrs=BLOCK_RAM
+                    shape=terms.shape().size, depth=2**formats.pixel_bits, init=[], attrs=BLOCK_RAM
                 )
                 write = table.write_port(granularity=TERM_BITS)
                 # A register for each lane keeps the shared write bus short.
                 m.d.comb += [
                     write.addr.eq(pipeline.at(level, lane)),
-                    write.data.eq(pipeline.at(term, lane).replicate(params.classes)),
-                    write.en.eq(pipeline.at(targets, lane).word_select(c, params.classes)),
-                    terms.eq(read(m, table, index, compact=params.compact)),
+                    write.data.eq(pipeline.at(term, lane).replicate(formats.classes)),
+                    write.en.eq(pipeline.at(targets, lane).word_select(c, formats.classes)),
+                    terms.eq(read(m, table, index, compact=geometry.compact)),
                 ]
         return m
 
     def _fill(self, m: Module) -> tuple[Timed, Timed, Timed]:
         """A term, its level, and a mask of the channel and class that it belongs to."""
-        pipeline, params = Pipeline(m), self.formats.params
+        pipeline, formats, geometry = Pipeline(m), self.formats, self.geometry
         filling = Signal()
         m.d.comb += self.busy.eq(
-            filling | pipeline.at(Timed(filling, name="filling", reset=True), params.lanes)
+            filling | pipeline.at(Timed(filling, name="filling", reset=True), geometry.lanes)
         )
-        targets = Signal(params.channels * params.classes)
+        targets = Signal(formats.channels * formats.classes)
         clock = Signal(range(_run_cycles(self.formats)))
         run_ends = pipeline.register("run_ends", clock == _run_cycles(self.formats) - 2, reset=True)
         with m.If(self.refresh):
@@ -121,11 +119,11 @@ class TabledTerms(wiring.Component):
             m.d.sync += clock.eq(clock + 1)
 
         def picked(field: str) -> Steady:
-            values = (model[field][c] for c in range(params.channels) for model in self.model)
+            values = (model[field][c] for c in range(formats.channels) for model in self.model)
             return Steady(pipeline.register(field, select(targets, values)))
 
         def level(lag: int) -> Value:
-            return pipeline.register("level", (clock - lag)[: params.pixel_bits])
+            return pipeline.register("level", (clock - lag)[: formats.pixel_bits])
 
         # A run's first clocks write stale terms to the top levels, which its last clocks put right.
         term = channel_term(pipeline, Timed(level(0)), picked("means"), picked("scales"), self.formats)

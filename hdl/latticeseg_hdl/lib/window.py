@@ -9,6 +9,7 @@ from amaranth.lib.wiring import In, Out
 from latticeseg_hdl.lib.beats import BeatStream, Tag, in_frame
 from latticeseg_hdl.lib.line_buffer import LineBuffer
 from latticeseg_hdl.lib.pipeline import Pipeline, Timed
+from latticeseg_hdl.lib.structs import struct
 
 
 class Window(wiring.Component):
@@ -49,9 +50,8 @@ class Window(wiring.Component):
         with m.If(i.valid & i.tag.last):
             m.d.sync += previous_row.eq(i.tag)
         valid = Timed(i.valid & ~i.tag.top, name="valid", reset=True)
-        tag = Timed(
-            Cat(previous_row.top, previous_row.bottom, previous_row.pad, i.tag.last, i.tag.keep), name="tag"
-        )
+        row = {flag: previous_row[flag] for flag in ("top", "bottom", "pad")}
+        tag = Timed(struct(Tag(self.lanes), **row, last=i.tag.last, keep=i.tag.keep), name="tag")
 
         def tag_at(time: int) -> data.View:
             return Tag(self.lanes)(pipeline.at(tag, time))

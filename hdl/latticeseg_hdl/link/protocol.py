@@ -4,8 +4,8 @@ import enum
 
 from amaranth.lib import data
 
-from latticeseg.fixed.formats import Formats
 from latticeseg.params import Params
+from latticeseg_hdl.datapaths.kinds import kind_of
 
 BAUD = 2_000_000
 
@@ -51,4 +51,4 @@ WORD_BYTES = 4
 
 def packed_label_bits(params: Params) -> int:
     """The bits of a label on the wire: 1, 2 or 4, so that none straddles a byte."""
-    return 1 << (Formats(params).label_bits - 1).bit_length()
+    return 1 << (kind_of(params).formats.label_bits - 1).bit_length()

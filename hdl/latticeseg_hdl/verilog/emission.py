@@ -13,7 +13,7 @@ from amaranth.lib.wiring import In, Out
 
 from latticeseg._support.cache import cache_variables
 from latticeseg_hdl.core import Core
-from latticeseg_hdl.datapaths.engine import LatticeEngine
+from latticeseg_hdl.datapaths.lattice_core import LatticeEngine
 from latticeseg_hdl.design import Design
 from latticeseg_hdl.lib.beats import in_frame
 from latticeseg_hdl.video.camera import Camera
@@ -28,7 +28,9 @@ class Top(wiring.Component):
         self.core = core = Core(design)
         self._inputs: dict[str, Value] = {}
         self._outputs: dict[str, Value] = {}
-        self.camera = Camera(design.params) if design.params.camera else None
+        self.camera = (
+            Camera(design.kind.input_format, design.params.camera_fifo) if design.params.camera else None
+        )
         if self.camera is None:
             self._add_stream("s_axis_video", core.i, self._inputs, self._outputs)
         else:

@@ -6,9 +6,9 @@ from amaranth import Cat, ClockDomain, Module, Mux, Signal
 from amaranth.lib import cdc, data, fifo, wiring
 from amaranth.lib.wiring import In, Out
 
-from latticeseg.params import Params
 from latticeseg_hdl.control.registers import SIZE_BITS
-from latticeseg_hdl.ports import input_format
+from latticeseg_hdl.lib.structs import fill
+from latticeseg_hdl.video.formats import BeatFormat
 
 
 class Camera(wiring.Component):
@@ -24,9 +24,9 @@ class Camera(wiring.Component):
     therefore be of any length, and come while the camera's clock is stopped.
     """
 
-    def __init__(self, params: Params) -> None:
-        self._format = input_format(params)
-        self._depth = params.camera_fifo
+    def __init__(self, form: BeatFormat, depth: int) -> None:
+        self._format = form
+        self._depth = depth
         self._entry = data.StructLayout({"data": self._format.bits, "user": 1, "last": 1, "end_of_frame": 1})
         super().__init__(
             {
@@ -123,7 +123,10 @@ class Camera(wiring.Component):
         with m.If(present & head.end_of_frame):
             m.d.comb += [beat.last.eq(1), offered.eq(lacking)]
         with m.Elif(present):
-            m.d.comb += [beat.eq(head), offered.eq(in_frame | head.user)]
+            m.d.comb += [
+                fill(beat, data=head.data, user=head.user, last=head.last),
+                offered.eq(in_frame | head.user),
+            ]
 
         # After each beat, an end of frame waits a clock for `lacking` to catch up.
         counting = Signal()

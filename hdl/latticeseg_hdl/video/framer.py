@@ -6,12 +6,12 @@ from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from latticeseg.fixed.formats import Formats
-from latticeseg_hdl.control.registers import STREAM_ERRORS
+from latticeseg_hdl.control.registers import STREAM_ERRORS, layout_of
 from latticeseg_hdl.lattice import layouts
+from latticeseg_hdl.lattice.geometry import Geometry
 from latticeseg_hdl.lib.beats import BeatStream, pass_tags
 from latticeseg_hdl.lib.pipeline import Pipeline
-from latticeseg_hdl.ports import input_format
+from latticeseg_hdl.video.formats import BeatFormat
 from latticeseg_hdl.video.raster import Raster
 
 
@@ -19,35 +19,35 @@ class Framer(wiring.Component):
     """Takes one frame after each `arm`, and follows it with `pad_rows` rows.
 
     Missing pixels become zeros and extra beats are dropped. `disarm` takes an `arm` back, unless the
-    frame starts in that same clock; `started` tells which. No beat moves without `room`.
+    frame starts in that same clock; `started` tells which. No beat moves without `room`. With `packets`,
+    `tlast` ends the frame, not each line.
     """
 
     delay = 2
 
-    def __init__(self, formats: Formats, pad_rows: int) -> None:
-        self.formats = formats
+    def __init__(self, form: BeatFormat, geometry: Geometry, pad_rows: int, *, packets: bool) -> None:
+        self.geometry, self.packets = geometry, packets
         self.pad_rows = pad_rows
-        self.format = input_format(formats.params)
+        self.format = form
         pixel = data.ArrayLayout(self.format.component_bits, len(self.format.order))
         super().__init__(
             {
                 "i": In(self.format.signature()),
                 "o": Out(BeatStream(self.format.lanes, pixel)),
-                "size": In(layouts.size(formats)),
+                "size": In(layouts.size(geometry)),
                 "room": In(1),
                 "arm": In(1),
                 "disarm": In(1),
                 "armed": Out(1),
                 "started": Out(1),
-                "errors": Out(data.StructLayout({error.name: 1 for error in STREAM_ERRORS})),
+                "errors": Out(layout_of(STREAM_ERRORS)),
             }
         )
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        m.submodules.raster = raster = Raster(self.formats, self.pad_rows)
-        i, tag, armed = self.i, raster.tag, self.armed
-        packets = self.formats.params.tlast == "packet"
+        m.submodules.raster = raster = Raster(self.geometry, self.pad_rows)
+        i, tag, armed, packets = self.i, raster.tag, self.armed, self.packets
 
         taking = Signal()  # Within a frame, from the port.
         filling = Signal()  # Within a frame, with zeros or pad rows.

@@ -6,10 +6,11 @@ from amaranth import Cat, Module, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from latticeseg.fixed.formats import Formats
 from latticeseg_hdl.lattice import layouts
+from latticeseg_hdl.lattice.geometry import Geometry
 from latticeseg_hdl.lib.beats import Tag
 from latticeseg_hdl.lib.pipeline import Pipeline
+from latticeseg_hdl.lib.structs import fill
 
 
 class Raster(wiring.Component):
@@ -18,22 +19,22 @@ class Raster(wiring.Component):
     `rewind` returns to the first beat. `size` must have been steady for a clock before it.
     """
 
-    def __init__(self, formats: Formats, most_pad_rows: int) -> None:
-        self.formats = formats
+    def __init__(self, geometry: Geometry, most_pad_rows: int) -> None:
+        self.geometry = geometry
         super().__init__(
             {
-                "size": In(layouts.size(formats)),
+                "size": In(layouts.size(geometry)),
                 "pad_rows": In(range(most_pad_rows + 1)),
                 "rewind": In(1),
                 "step": In(1),
-                "tag": Out(Tag(formats.params.lanes)),
+                "tag": Out(Tag(geometry.lanes)),
                 "final": Out(1),
             }
         )
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        pipeline, lanes, size = Pipeline(m), self.formats.params.lanes, self.size
+        pipeline, lanes, size = Pipeline(m), self.geometry.lanes, self.size
         lane_bits = lanes.bit_length() - 1
         last_pixel = (size.width - 1)[: len(size.width)]
         last_column = pipeline.register("last_column", last_pixel[lane_bits:])
@@ -72,7 +73,14 @@ class Raster(wiring.Component):
                 m.d.sync += enter_row(rows_left == 2)
 
         m.d.comb += [
-            self.tag.eq(Cat(top, bottom, pad, last, last_keep | (~last).replicate(lanes))),
+            fill(
+                self.tag,
+                top=top,
+                bottom=bottom,
+                pad=pad,
+                last=last,
+                keep=last_keep | (~last).replicate(lanes),
+            ),
             self.final.eq(final_row & last),
         ]
         return m

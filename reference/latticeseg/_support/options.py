@@ -1,21 +1,16 @@
 """Dataclass fields that carry their own help text and legal values."""
 
 import dataclasses
-import enum
 import numbers
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from latticeseg._support.errors import LatticesegError
 
-
-class _Auto(enum.IntEnum):
-    AUTO = 0
-
-
-AUTO = _Auto.AUTO
-"""The value of a whole-number option that is left for latticeseg to choose; "auto" means the same."""
+Auto = Literal["auto"]
+AUTO: Auto = "auto"
+"""The value of an option that is left for latticeseg to choose."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -30,7 +25,7 @@ class Option:
 
     def checked(self, name: str, kind: Any, value: Any) -> Any:
         """Return `value` as a plain `kind`, or raise an error that states the legal values."""
-        if self.auto and (value is AUTO or (isinstance(value, str) and value == "auto")):
+        if self.auto and isinstance(value, str) and value == AUTO:
             return AUTO
         accepted: Any = {int: numbers.Integral, float: numbers.Real, bool: bool | np.bool_}.get(kind, kind)
         if (

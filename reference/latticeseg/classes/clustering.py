@@ -6,7 +6,7 @@ import numpy as np
 
 from latticeseg.fixed.neuron import one_hot
 from latticeseg.lattice.model import ClassModel
-from latticeseg.params import Params
+from latticeseg.params import Spec
 from latticeseg.picture.picture import Picture
 
 _SAMPLE = 8192
@@ -39,9 +39,9 @@ def _fcm(distances: np.ndarray, done: float) -> np.ndarray:
 _PULLS: dict[str, Pull] = {"kmeans": _kmeans, "kohonen": _kohonen, "fcm": _fcm}
 
 
-def cluster(picture: Picture, params: Params) -> ClassModel:
+def cluster(picture: Picture, spec: Spec) -> ClassModel:
     """The tightest of a few clusterings. All share one variance, so a pixel starts at its nearest centre."""
-    random = np.random.default_rng(params.seed)
+    random = np.random.default_rng(spec.seed)
     pixels = picture.levels.reshape(-1, picture.channels)
     if picture.opaque is not None and picture.opaque.any():
         pixels = pixels[picture.opaque.ravel()]
@@ -52,7 +52,7 @@ def cluster(picture: Picture, params: Params) -> ClassModel:
     def spread(centres: np.ndarray) -> float:
         return _distances(centres, pixels).min(axis=0).mean() / picture.channels
 
-    attempts = [_settle(pixels, params.classes, _PULLS[params.start], random) for _ in range(_ATTEMPTS)]
+    attempts = [_settle(pixels, spec.classes, _PULLS[spec.start], random) for _ in range(_ATTEMPTS)]
     centres = min(attempts, key=spread)
     variance = max(spread(centres), picture.variance_floor)
     return ClassModel(centres, np.full_like(centres, variance)).by_brightness()

@@ -9,7 +9,7 @@ from latticeseg.classes.fit import fit_model
 from latticeseg.classes.labelled import model_of_labels
 from latticeseg.floating.lattice import FloatLattice
 from latticeseg.lattice.operations import Links
-from latticeseg.params import MAX_CLASSES, Params
+from latticeseg.params import MAX_CLASSES, Params, Spec
 from latticeseg.picture.picture import Picture
 
 _MOST_PIXELS = 100_000
@@ -38,8 +38,8 @@ def count_classes(picture: Picture, seed: int) -> int:
         return 2 + int(np.argmin(lengths + price * np.arange(len(lengths))))
 
     for classes in range(2, MAX_CLASSES + 1):
-        params = Params(classes=classes, seed=seed, channels=picture.channels, pixel_bits=picture.bits)
-        segmentations[classes] = _segmented(picture, params)
+        spec = Params(classes=classes, seed=seed).resolve()
+        segmentations[classes] = _segmented(picture, spec)
         lengths.append(description_length(picture, segmentations[classes], classes))
         if classes - best(price) >= _PATIENCE:
             break
@@ -66,9 +66,9 @@ def _residual_correlation(picture: Picture, labels: np.ndarray, classes: int) ->
     return float(shared / 2 / max(np.vdot(residuals, residuals), picture.variance_floor * residuals.size))
 
 
-def _segmented(picture: Picture, params: Params) -> np.ndarray:
-    lattice = FloatLattice(picture, params, fit_model(picture, params))
-    lattice.relax(params.stages, Links())
+def _segmented(picture: Picture, spec: Spec) -> np.ndarray:
+    lattice = FloatLattice(picture, spec, fit_model(picture, spec))
+    lattice.relax(spec.stages, Links())
     return lattice.labels
 
 

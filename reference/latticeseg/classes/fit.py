@@ -10,7 +10,7 @@ from latticeseg.classes.samples import mosaic, sample_windows, spread
 from latticeseg.floating.lattice import FloatLattice
 from latticeseg.lattice.model import ClassModel
 from latticeseg.lattice.operations import Links
-from latticeseg.params import Params
+from latticeseg.params import Params, Spec
 from latticeseg.picture.picture import Picture
 
 _WINDOWS_A_CLASS = 400
@@ -20,20 +20,20 @@ _REFIT_ITERATIONS = 8
 _RAW_PIXELS = 512
 
 
-def fit_model(picture: Picture, params: Params) -> ClassModel:
-    """`params.classes` classes, darkest first. Of the other options, only `seed` and `variance` count."""
-    random, classes, floor = np.random.default_rng(params.seed), params.classes, picture.variance_floor
+def fit_model(picture: Picture, spec: Spec) -> ClassModel:
+    """`spec.classes` classes, darkest first. Of the other options, only `seed` and `variance` count."""
+    random, classes, floor = np.random.default_rng(spec.seed), spec.classes, picture.variance_floor
     windows = sample_windows(picture, _WINDOWS_A_CLASS * max(classes, 4), random)
     patches = mosaic(picture, _PATCHES, random)
 
     def fit(points: np.ndarray, noise: np.ndarray | None) -> ClassModel:
         model, shares = cluster_model(points, noise, classes, _STARTS, floor, random)
         model = with_strays(model, shares, picture, random)
-        if params.variance == "spherical":
+        if spec.variance == "spherical":
             model = ClassModel(
                 model.means, model.variances.mean(axis=1, keepdims=True).repeat(model.channels, 1)
             )
-        lattice = FloatLattice(patches, _refit_params(classes, params.variance), model)
+        lattice = FloatLattice(patches, _refit_spec(classes, spec.variance), model)
         lattice.relax(_REFIT_ITERATIONS, Links())
         lattice.reestimate()
         return lattice.model
@@ -49,5 +49,5 @@ def fit_model(picture: Picture, params: Params) -> ClassModel:
 
 
 @functools.cache
-def _refit_params(classes: int, variance: str) -> Params:
-    return Params(classes=classes, variance=variance)
+def _refit_spec(classes: int, variance: str) -> Spec:
+    return Params(classes=classes, variance=variance).resolve()

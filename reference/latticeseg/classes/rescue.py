@@ -49,7 +49,9 @@ def _strays(model: ClassModel, picture: Picture) -> np.ndarray:
     widest = model.variances[np.log(model.variances).sum(axis=1).argmax()]
     wide = widest * np.exp(2 * (_STRAY_NATS / model.channels + 2))
     extended = ClassModel(np.vstack([model.means, model.means[0]]), np.vstack([model.variances, wide]))
-    strays = FloatLattice(picture, Params(classes=extended.classes), extended).labels == model.classes
+    strays = (
+        FloatLattice(picture, Params(classes=extended.classes).resolve(), extended).labels == model.classes
+    )
     return strays if picture.opaque is None else strays & picture.opaque
 
 

@@ -2,12 +2,9 @@
 
 from latticeseg._support.options import AUTO
 from latticeseg.classes.clustering import cluster
-from latticeseg.classes.labelled import model_of_labels
 from latticeseg.lattice.model import ClassModel
 from latticeseg.params import Params
 from latticeseg.picture.picture import Picture
-
-__all__ = ["find_model", "model_of_labels"]
 
 
 def find_model(picture: Picture, params: Params) -> ClassModel:
@@ -17,7 +14,7 @@ def find_model(picture: Picture, params: Params) -> ClassModel:
 
         params = params.replace(classes=count_classes(picture, params.seed))
     if params.start != "fit":
-        return cluster(picture, params)
+        return cluster(picture, params.resolve())
     from latticeseg.classes.fit import fit_model
 
-    return fit_model(picture, params)
+    return fit_model(picture, params.resolve())

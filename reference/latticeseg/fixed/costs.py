@@ -11,7 +11,7 @@ def channel_term(
     level: np.ndarray, mean: np.ndarray, scale: np.ndarray, formats: Formats, probe: Probe = ignore
 ) -> np.ndarray:
     """(x - mean)² / 2σ², in nats."""
-    distance = np.abs((level << formats.params.mean_fraction_bits) - mean)
+    distance = np.abs((level << formats.mean_fraction_bits) - mean)
     scaled = (distance * scale) >> formats.deviation_shift
     deviation = saturate("deviation", scaled, 2**DEVIATION_BITS - 1, probe)
     return (deviation * deviation) >> TERM_SHIFT

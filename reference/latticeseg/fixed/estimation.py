@@ -57,13 +57,13 @@ def reestimate(model: FixedModel, statistics: Statistics, formats: Formats) -> F
             max(second - (first * first >> MOMENT_FRACTION), 1 << MOMENT_FRACTION)
             for first, second in zip(firsts, seconds, strict=True)
         ]
-        if formats.params.variance == "spherical":
+        if formats.variance == "spherical":
             variances = [sum(variances) // len(variances)] * len(variances)
         log_sum = 0
         for channel, (first, variance) in enumerate(zip(firsts, variances, strict=True)):
             exponent = variance.bit_length() - 1 - MOMENT_FRACTION
             mantissa = (variance >> (exponent + MOMENT_FRACTION - MANTISSA_BITS)) - 2**MANTISSA_BITS
-            means[k, channel] = _round_off(first, MOMENT_FRACTION - formats.params.mean_fraction_bits)
+            means[k, channel] = _round_off(first, MOMENT_FRACTION - formats.mean_fraction_bits)
             scales[k, channel] = table[(exponent % 2 << MANTISSA_BITS) + mantissa] >> (exponent // 2)
             log_sum += exponent * HALF_LN2 + LOG_TABLE[mantissa]
         offsets[k] = _round_off(log_sum, LOG_FRACTION - NAT_FRACTION)

@@ -1,9 +1,10 @@
-"""Every bit width and binary point, derived once from the parameters. All values are unsigned."""
+"""Every bit width and binary point, derived once from the options. All values are unsigned."""
 
 import dataclasses
 import math
+from typing import Self
 
-from latticeseg.params import Params
+from latticeseg.params import Spec
 
 NAT_FRACTION = 4
 """Fraction bits of a term, an offset and a class's total, all in nats."""
@@ -29,56 +30,79 @@ def _bits_to_hold(count: int) -> int:
 
 @dataclasses.dataclass(frozen=True)
 class Formats:
-    """The number formats of one design."""
+    """The neuron's arithmetic: all that the fixed engine and its gateware twins know of the options."""
 
-    params: Params
+    classes: int
+    channels: int
+    pixel_bits: int
+    activation_bits: int
+    cost_bits: int
+    mean_fraction_bits: int
+    weights: str
+    update: str
+    variance: str
+    radius: int
+    smoothness: float
+    data_term: bool
+    edges: bool
+    """Whether edges cut links."""
+    delta: int
+    """The activation step, with the binary point of an activation."""
+    edge_threshold: int
+    """The least |gx| + |gy| of an edge."""
+
+    @classmethod
+    def of(cls, spec: Spec) -> Self:
+        derived = {
+            "edges": spec.method == "boundary",
+            "delta": max(1, round(spec.delta * 2 ** (spec.activation_bits - 1))),
+            # Sobel answers a step with four times its height, and the channels are summed.
+            "edge_threshold": math.ceil(spec.edge_threshold * 4 * spec.channels * (2**spec.pixel_bits - 1)),
+        }
+        names = (field.name for field in dataclasses.fields(cls) if field.name not in derived)
+        return cls(**{name: getattr(spec, name) for name in names}, **derived)  # type: ignore[arg-type]
 
     @property
     def label_bits(self) -> int:
-        return _bits_to_hold(self.params.classes)
+        return _bits_to_hold(self.classes)
 
     @property
     def mean_bits(self) -> int:
-        return self.params.pixel_bits + self.params.mean_fraction_bits
+        return self.pixel_bits + self.mean_fraction_bits
 
     @property
     def scale_bits(self) -> int:
         """A scale is 1 / (σ√2) with σ at least one level: all its bits are fraction."""
-        return self.params.pixel_bits + 6
+        return self.pixel_bits + 6
 
     @property
     def deviation_shift(self) -> int:
-        return self.params.mean_fraction_bits + self.scale_bits - DEVIATION_FRACTION
+        return self.mean_fraction_bits + self.scale_bits - DEVIATION_FRACTION
 
     @property
     def offset_bits(self) -> int:
         """An offset is the sum of ln σ over the channels, and ln σ is below 16."""
-        return _bits_to_hold(16 * self.params.channels) + NAT_FRACTION
+        return _bits_to_hold(16 * self.channels) + NAT_FRACTION
 
     @property
     def one(self) -> int:
         """The activation 1.0."""
-        return 1 << (self.params.activation_bits - 1)
-
-    @property
-    def delta(self) -> int:
-        return max(1, round(self.params.delta * self.one))
+        return 1 << (self.activation_bits - 1)
 
     @property
     def neighbours(self) -> int:
-        return (2 * self.params.radius + 1) ** 2 - 1
+        return (2 * self.radius + 1) ** 2 - 1
 
     @property
     def span(self) -> int:
         """The largest difference of support, among neighbours whose activations sum to one."""
-        reach = self.params.classes - 1 if self.params.weights == "paper" else 1
+        reach = self.classes - 1 if self.weights == "paper" else 1
         return reach * self.neighbours * self.one
 
     @property
     def support_max(self) -> int:
         """Under Eq. 4 every class adds to a support, and Eq. 3's rounding can take their sum past one."""
-        params = self.params
-        surplus = params.classes // 2 if params.weights == "paper" and params.update == "normalize" else 0
+        surplus = self.classes // 2 if self.weights == "paper" and self.update == "normalize" else 0
         return self.span // self.one * (self.one + surplus)
 
     @property
@@ -93,15 +117,15 @@ class Formats:
     @property
     def cost_max(self) -> int:
         """The saturated cost, which bars its class from winning."""
-        return (1 << self.params.cost_bits) - 1
+        return (1 << self.cost_bits) - 1
 
     @property
     def support_shift(self) -> int:
-        return max(0, self.params.cost_bits - self.span_bits)
+        return max(0, self.cost_bits - self.span_bits)
 
     @property
     def cost_shift(self) -> int:
-        return max(0, self.span_bits - self.params.cost_bits)
+        return max(0, self.span_bits - self.cost_bits)
 
     @property
     def score_bits(self) -> int:
@@ -110,8 +134,8 @@ class Formats:
     @property
     def full_scale_nats(self) -> float:
         """What a cost of `2**cost_bits` stands for."""
-        slope = 2 / self.params.classes if self.params.weights == "paper" else 1
-        return 2**self.span_bits * slope * 8 * self.params.smoothness / (self.neighbours * self.one)
+        slope = 2 / self.classes if self.weights == "paper" else 1
+        return 2**self.span_bits * slope * 8 * self.smoothness / (self.neighbours * self.one)
 
     @property
     def gain(self) -> int:
@@ -120,32 +144,12 @@ class Formats:
 
     @property
     def gain_shift(self) -> int:
-        return GAIN_FRACTION - self.params.cost_bits
-
-    @property
-    def edge_threshold(self) -> int:
-        """Sobel answers a step with four times its height, and the channels are summed."""
-        params = self.params
-        return math.ceil(params.edge_threshold * 4 * params.channels * (2**params.pixel_bits - 1))
+        return GAIN_FRACTION - self.cost_bits
 
     @property
     def brightness_bits(self) -> int:
-        return self.params.pixel_bits + _bits_to_hold(self.params.channels)
+        return self.pixel_bits + _bits_to_hold(self.channels)
 
     @property
     def gradient_bits(self) -> int:
         return self.brightness_bits + 3
-
-    @property
-    def line_beats(self) -> int:
-        """Beats in the widest line."""
-        return -(-self.params.max_width // self.params.lanes)
-
-    @property
-    def count_bits(self) -> int:
-        """Bits that count the pixels of the largest frame."""
-        return (self.params.max_width * self.params.max_height).bit_length()
-
-    @property
-    def energy_bits(self) -> int:
-        return self.count_bits + (self.params.classes * self.one**2).bit_length()

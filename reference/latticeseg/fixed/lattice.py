@@ -11,7 +11,7 @@ from latticeseg.fixed.model import FixedModel
 from latticeseg.fixed.probe import Probe, ignore
 from latticeseg.lattice.model import ClassModel
 from latticeseg.lattice.operations import Lattice, Links
-from latticeseg.params import Params
+from latticeseg.params import Spec
 from latticeseg.picture.picture import Picture
 
 _STRIP_NEURONS = 1 << 17
@@ -21,16 +21,16 @@ class FixedLattice(Lattice):
     """`state` holds the integer activations, `costs` the integer costs: both `(classes, H, W)`."""
 
     def __init__(
-        self, picture: Picture, params: Params, model: ClassModel | FixedModel, probe: Probe = ignore
+        self, picture: Picture, spec: Spec, model: ClassModel | FixedModel, probe: Probe = ignore
     ) -> None:
-        self.formats = Formats(params)
+        self.formats = Formats.of(spec)
         self.fixed_model = (
             model if isinstance(model, FixedModel) else FixedModel.quantize(model, self.formats)
         )
-        super().__init__(picture, params, self.model)
+        super().__init__(picture, spec, self.model)
         self._pixels = picture.codes()
         self._probe = probe
-        self.costs = np.empty((params.classes, *picture.shape), np.min_scalar_type(self.formats.cost_max))
+        self.costs = np.empty((spec.classes, *picture.shape), np.min_scalar_type(self.formats.cost_max))
         self.restart(self._price_pixels())
 
     @property
@@ -48,7 +48,7 @@ class FixedLattice(Lattice):
         one = np.min_scalar_type(self.formats.one).type(self.formats.one)
         if start.ndim == 2:
             self._labels = start.astype(np.uint8)
-            self.state = neuron.one_hot(self._labels, self.params.classes) * one
+            self.state = neuron.one_hot(self._labels, self.spec.classes) * one
         else:
             self._labels = start.argmax(axis=0).astype(np.uint8)
             self.state = np.rint(start * one).astype(one.dtype)
@@ -59,16 +59,16 @@ class FixedLattice(Lattice):
     def statistics(self) -> Statistics:
         """The sums of Eqs. 10 and 11 under the present labels."""
         counted = ... if self.picture.opaque is None else self.picture.opaque
-        return Statistics.of(self._pixels[counted], self._labels[counted], self.params.classes)
+        return Statistics.of(self._pixels[counted], self._labels[counted], self.spec.classes)
 
     def reestimate(self) -> None:
         self.fixed_model = reestimate(self.fixed_model, self.statistics(), self.formats)
-        if self.params.data_term:
+        if self.spec.data_term:
             self._price_pixels()
 
     def _strips(self) -> Iterator[slice]:
         height, width = self.picture.shape
-        rows = max(8, _STRIP_NEURONS // (width * self.params.classes))
+        rows = max(8, _STRIP_NEURONS // (width * self.spec.classes))
         return (slice(top, min(top + rows, height)) for top in range(0, height, rows))
 
     def _price_pixels(self) -> np.ndarray:
@@ -86,7 +86,7 @@ class FixedLattice(Lattice):
             before = self.state[:, rows].astype(self._word(links))
             scores = neuron.support(self._neighbour_sums(rows, links), formats)
             self._probe("support", scores, formats.support_max)
-            if self.params.data_term:
+            if self.spec.data_term:
                 scores = neuron.score(scores, self.costs[:, rows].astype(before.dtype), formats)
             wins = neuron.winner(scores, before, formats)
             after = neuron.update(before, wins, formats, self._probe)
@@ -105,7 +105,7 @@ class FixedLattice(Lattice):
             return np.int64
         formats = self.formats
         widening = ((2 * links.radius + 1) ** 2 - 1) // formats.neighbours
-        bits = formats.score_bits + widening.bit_length() + self.params.activation_bits
+        bits = formats.score_bits + widening.bit_length() + self.spec.activation_bits
         return np.int16 if bits < 16 else np.int32 if bits < 32 else np.int64
 
     def _neighbour_sums(self, rows: slice, links: Links) -> np.ndarray:

@@ -19,7 +19,7 @@ class FixedModel:
     @classmethod
     def quantize(cls, model: ClassModel, formats: Formats) -> "FixedModel":
         """Round to nearest. A σ under one level becomes one level."""
-        means = np.rint(model.means * 2**formats.params.mean_fraction_bits)
+        means = np.rint(model.means * 2**formats.mean_fraction_bits)
         unit_scale = 2**formats.scale_bits / np.sqrt(2)
         scales = np.maximum(np.rint(unit_scale / np.sqrt(np.maximum(model.variances, 1))), 1)
         # From the rounded scales, so that each class stays a true Gaussian.
@@ -32,5 +32,5 @@ class FixedModel:
 
     def to_float(self, formats: Formats) -> ClassModel:
         return ClassModel(
-            self.means / 2**formats.params.mean_fraction_bits, (2**formats.scale_bits / self.scales) ** 2 / 2
+            self.means / 2**formats.mean_fraction_bits, (2**formats.scale_bits / self.scales) ** 2 / 2
         )

@@ -31,7 +31,7 @@ def neighbour_sums(activations: np.ndarray, radius: int = 1, edges: np.ndarray |
 
 def support(sums: np.ndarray, formats: Formats) -> np.ndarray:
     """Eq. 2, less what is the same for every class and with the common factor moved into the costs."""
-    if formats.params.weights == "potts":
+    if formats.weights == "potts":
         return sums
 
     def pull(ordered: np.ndarray) -> np.ndarray:
@@ -55,13 +55,13 @@ def argmax(values: np.ndarray, tie_breaks: np.ndarray, tie_bits: int) -> np.ndar
 
 def winner(scores: np.ndarray, activations: np.ndarray, formats: Formats) -> np.ndarray:
     """A mask of each pixel's best class. A tie goes to the more active, so boundaries do not drift."""
-    return one_hot(argmax(scores, activations, formats.params.activation_bits), len(scores))
+    return one_hot(argmax(scores, activations, formats.activation_bits), len(scores))
 
 
 def update(activations: np.ndarray, wins: np.ndarray, formats: Formats, probe: Probe = ignore) -> np.ndarray:
     """Eq. 3, with its division rounded to nearest, or a clamp in its place."""
     raised = np.maximum(np.where(wins, activations + formats.delta, activations - formats.delta), 0)
-    if formats.params.update == "clamp":
+    if formats.update == "clamp":
         return saturate("activation", raised, formats.one, probe)
     total = raised.sum(axis=0, dtype=raised.dtype)
     return saturate("activation", (raised * formats.one + (total >> 1)) // total, formats.one, probe)

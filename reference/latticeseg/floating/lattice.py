@@ -9,18 +9,16 @@ from latticeseg.floating.sweep import most_iterations, sweep
 from latticeseg.jit.vectors import LANES
 from latticeseg.lattice.model import ClassModel
 from latticeseg.lattice.operations import Lattice, Links
-from latticeseg.params import Params
+from latticeseg.params import Spec
 from latticeseg.picture.picture import Picture
 
 
 class FloatLattice(Lattice):
     """Float32 neurons. With `skip_settled` off, every block is computed in every iteration."""
 
-    def __init__(
-        self, picture: Picture, params: Params, model: ClassModel, skip_settled: bool = True
-    ) -> None:
-        super().__init__(picture, params, model)
-        shape = params.classes, picture.channels
+    def __init__(self, picture: Picture, spec: Spec, model: ClassModel, skip_settled: bool = True) -> None:
+        super().__init__(picture, spec, model)
+        shape = spec.classes, picture.channels
         if not model.means.shape == model.variances.shape == shape:
             raise LatticesegError(f"the model must have the shape {shape}, not {model.means.shape}")
         self._model = model
@@ -41,7 +39,7 @@ class FloatLattice(Lattice):
         return self._state.labels
 
     def activations(self) -> np.ndarray:
-        classes, (height, width) = self.params.classes, self.picture.shape
+        classes, (height, width) = self.spec.classes, self.picture.shape
         planes = np.zeros((classes, height, self._blocks, LANES), np.float32)
         image = planes.reshape(classes, height, -1)[:, :, :width]
         np.equal(self.labels, np.arange(classes, dtype=np.uint8)[:, None, None], out=image)
@@ -50,7 +48,7 @@ class FloatLattice(Lattice):
         return image
 
     def restart(self, start: np.ndarray) -> None:
-        self._check("start", start, (self.params.classes,) if start.ndim == 3 else ())
+        self._check("start", start, (self.spec.classes,) if start.ndim == 3 else ())
         if start.ndim == 2:
             self._state = self._one_hot(np.array(start, np.uint8, order="C"))
             return
@@ -69,7 +67,7 @@ class FloatLattice(Lattice):
             raise LatticesegError(f"radius must be from 1 to {LANES}, not {links.radius}")
         self._check("edges", links.edges)
         self._check("active", links.active)
-        self._check("votes", links.votes, (self.params.classes,))
+        self._check("votes", links.votes, (self.spec.classes,))
         energies: list[float] = []
         while len(energies) < iterations:
             energies += self._pass(min(iterations - len(energies), most_iterations(links.radius)), links)
@@ -77,7 +75,7 @@ class FloatLattice(Lattice):
 
     def reestimate(self) -> None:
         counted, floor = frozen_mask(self.picture.opaque), self.picture.variance_floor
-        spherical = self.params.variance == "spherical"
+        spherical = self.spec.variance == "spherical"
         self._model = estimation.reestimate(self._model, self._pixels, self.labels, counted, floor, spherical)
 
     def _check(self, name: str, array: np.ndarray | None, leading: tuple[int, ...] = ()) -> None:
@@ -88,7 +86,7 @@ class FloatLattice(Lattice):
 
     def _one_hot(self, labels: np.ndarray) -> Activations:
         slots = np.zeros((len(labels), self._blocks), np.int32)
-        return Activations(labels, slots, np.empty((0, self.params.classes, LANES), np.float32))
+        return Activations(labels, slots, np.empty((0, self.spec.classes, LANES), np.float32))
 
     def _gaussians(self) -> Gaussians:
         variances = np.maximum(self._model.variances, self.picture.variance_floor)
@@ -96,18 +94,18 @@ class FloatLattice(Lattice):
         return Gaussians(*(np.array(term, np.float32, order="C") for term in terms))
 
     def _pass(self, iterations: int, links: Links) -> list[float]:
-        params = self.params
-        paper_weights, normalize = params.weights == "paper", params.update == "normalize"
+        spec = self.spec
+        paper_weights, normalize = spec.weights == "paper", spec.update == "normalize"
         neighbours = (2 * links.radius + 1) ** 2 - 1
-        nats_a_neighbour = 8 * params.smoothness / neighbours * (2 / params.classes if paper_weights else 1)
+        nats_a_neighbour = 8 * spec.smoothness / neighbours * (2 / spec.classes if paper_weights else 1)
         rule = Rule(
-            classes=params.classes,
+            classes=spec.classes,
             iterations=int(iterations),
             radius=int(links.radius),
-            delta=float(params.delta),
+            delta=float(spec.delta),
             normalize=normalize,
             paper_weights=paper_weights,
-            cost_scale=1 / nats_a_neighbour if params.data_term else 0.0,
+            cost_scale=1 / nats_a_neighbour if spec.data_term else 0.0,
             skip_settled=self._skip_settled,
         )
         wired = links.radius > 1 or any(part is not None for part in (links.edges, links.active, links.votes))

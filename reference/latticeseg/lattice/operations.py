@@ -6,7 +6,7 @@ import dataclasses
 import numpy as np
 
 from latticeseg.lattice.model import ClassModel
-from latticeseg.params import Params
+from latticeseg.params import Spec
 from latticeseg.picture.picture import Picture
 
 
@@ -27,9 +27,9 @@ class Links:
 class Lattice(abc.ABC):
     """A neuron for each pixel and class. It starts one-hot at each pixel's cheapest class."""
 
-    def __init__(self, picture: Picture, params: Params, model: ClassModel) -> None:
+    def __init__(self, picture: Picture, spec: Spec, model: ClassModel) -> None:
         self.picture = picture
-        self.params = params
+        self.spec = spec
 
     @property
     @abc.abstractmethod

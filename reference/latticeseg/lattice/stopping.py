@@ -3,7 +3,7 @@
 import dataclasses
 import math
 
-from latticeseg.params import Params
+from latticeseg.params import Spec
 
 
 @dataclasses.dataclass(frozen=True)
@@ -15,13 +15,13 @@ class StopRule:
     max_passes: int
 
     @classmethod
-    def of(cls, params: Params, pixels: int) -> "StopRule":
+    def of(cls, spec: Spec, pixels: int) -> "StopRule":
         # A pixel in motion moves two activations by delta each.
         return cls(
-            threshold=params.tolerance * pixels * 2 * params.delta**2,
+            threshold=spec.tolerance * pixels * 2 * spec.delta**2,
             # From a one-hot start the energy stays level until the first pixels have crossed over.
-            patience=math.ceil(max(params.patience, 1 / params.delta) / params.stages),
-            max_passes=math.ceil(params.max_iterations / params.stages),
+            patience=math.ceil(max(spec.patience, 1 / spec.delta) / spec.stages),
+            max_passes=math.ceil(spec.max_iterations / spec.stages),
         )
 
     def met(self, energies: list[float]) -> bool:

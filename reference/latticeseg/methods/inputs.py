@@ -5,7 +5,6 @@ import dataclasses
 import numpy as np
 
 from latticeseg._support.errors import LatticesegError
-from latticeseg._support.options import AUTO
 from latticeseg.lattice.model import ClassModel
 from latticeseg.params import MAX_CLASSES
 
@@ -115,5 +114,5 @@ def _numbers(name: str, values: np.ndarray) -> np.ndarray:
 
 def check_classes(asked: int | str | None, found: int, source: object, *, spare: bool = False) -> None:
     """Refuse a count of classes that `source` contradicts. With `spare`, it need not use every class."""
-    if isinstance(asked, int) and asked != AUTO and (asked < found or (asked > found and not spare)):
+    if isinstance(asked, int) and (asked < found or (asked > found and not spare)):
         raise LatticesegError(f"classes is {asked}, but {source} has {found}; leave classes out")

@@ -7,21 +7,21 @@ import numpy as np
 
 from latticeseg.lattice.operations import Links
 from latticeseg.methods.schedule import Schedule
-from latticeseg.params import Params
+from latticeseg.params import Spec
 
 _WIDEST = 7
 
 
-def scan_links(shape: tuple[int, int], params: Params) -> Iterator[Links]:
-    """Each scan's pixels and radius. The stride halves and the radius falls by one, to `params.radius`."""
-    for remaining in reversed(range(params.scans)):
+def scan_links(shape: tuple[int, int], spec: Spec) -> Iterator[Links]:
+    """Each scan's pixels and radius. The stride halves and the radius falls by one, to `spec.radius`."""
+    for remaining in reversed(range(spec.scans)):
         stride = 2**remaining
         active = np.zeros(shape, bool)
         active[::stride, ::stride] = True
-        if remaining < params.scans - 1:
+        if remaining < spec.scans - 1:
             active[:: 2 * stride, :: 2 * stride] = False
         if active.any():
-            yield Links(min(params.radius + remaining, _WIDEST), active=active)
+            yield Links(min(spec.radius + remaining, _WIDEST), active=active)
 
 
 def relax_in_scans(schedule: Schedule, scans: list[Links]) -> None:

@@ -18,18 +18,18 @@ def level_weights(detail: float) -> tuple[float, float]:
 
 def relax_pyramid(schedule: Schedule, make_lattice: Callable[..., Lattice]) -> list[np.ndarray]:
     """Settle a pyramid on the schedule's lattice, and return each level's labels, the base first."""
-    params = schedule.lattice.params
+    spec = schedule.lattice.spec
     levels = [schedule.lattice]
-    while len(levels) < params.levels:
+    while len(levels) < spec.levels:
         levels.append(_level_above(levels[-1], make_lattice))
 
     # Reused, because fresh memory would cost more than the sums.
-    votes = [np.empty((params.classes, *level.picture.shape), np.float32) for level in levels]
+    votes = [np.empty((spec.classes, *level.picture.shape), np.float32) for level in levels]
 
     def run_pass() -> list[float]:
         # From the top down, so that one pass carries the coarsest shapes to the base.
         energies = [
-            levels[index].relax(params.stages, _links(levels, index, votes[index]))
+            levels[index].relax(spec.stages, _links(levels, index, votes[index]))
             for index in range(len(levels) - 1, 0, -1)
         ]
         return np.sum([*energies, schedule.relax(_links(levels, 0, votes[0]))], axis=0).tolist()
@@ -43,9 +43,9 @@ def _level_above(below: Lattice, make_lattice: Callable[..., Lattice]) -> Lattic
     # The level has no data term, so its picture gives only its size.
     pixels = np.ascontiguousarray(below.picture.levels[::2, ::2])
     level = make_lattice(
-        dataclasses.replace(below.picture, levels=pixels, opaque=None), below.params, below.model
+        dataclasses.replace(below.picture, levels=pixels, opaque=None), below.spec, below.model
     )
-    members = one_hot(below.labels, below.params.classes).view(np.uint8)
+    members = one_hot(below.labels, below.spec.classes).view(np.uint8)
     # A tie goes to the child on whose place the parent stands, so that no class gains from its number.
     counts = members[:, ::2, ::2].astype(np.float32, order="C")
     add_children(counts, members, np.float32(2))
@@ -59,12 +59,12 @@ def _level_above(below: Lattice, make_lattice: Callable[..., Lattice]) -> Lattic
 
 def _links(levels: list[Lattice], index: int, votes: np.ndarray) -> Links:
     """The links of a level, with `votes` filled from the levels above and below."""
-    params = levels[index].params
-    parent_weight, child_weight = map(np.float32, level_weights(params.detail))
+    spec = levels[index].spec
+    parent_weight, child_weight = map(np.float32, level_weights(spec.detail))
     if index + 1 < len(levels):
         put_parents(votes, np.ascontiguousarray(levels[index + 1].activations()), parent_weight)
     else:
         votes.fill(0)
     if index:
         add_children(votes, np.ascontiguousarray(levels[index - 1].activations()), child_weight)
-    return Links(params.radius, votes=votes)
+    return Links(spec.radius, votes=votes)

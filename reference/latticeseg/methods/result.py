@@ -8,7 +8,7 @@ import numpy as np
 
 from latticeseg.lattice.model import ClassModel
 from latticeseg.palette import colourize
-from latticeseg.params import Params
+from latticeseg.params import Spec
 
 if TYPE_CHECKING:
     from latticeseg.regions import Region
@@ -30,8 +30,8 @@ class Result:
 
     labels: np.ndarray
     """`(H, W)` integers from 0."""
-    params: Params
-    """The settings that ran, with the class count and the channels resolved."""
+    params: Spec
+    """The settings that ran, with a value for each "auto"."""
     model: ClassModel | None = None
     """The class model of the last iteration. `regions` has none."""
     energies: list[float] = dataclasses.field(default_factory=list)

@@ -33,7 +33,7 @@ class Schedule:
 
     def relax(self, links: Links) -> list[float]:
         """One pass of `stages` iterations, and their energies."""
-        stages = self.lattice.params.stages
+        stages = self.lattice.spec.stages
         if not self._history and self._watch is None:
             return self.lattice.relax(stages, links)
         energies = []
@@ -48,16 +48,16 @@ class Schedule:
         `pixels` is how many pixels a pass updates, if not the image's, and `rounds` is how often the
         method settles in all.
         """
-        params, (height, width) = self.lattice.params, self.lattice.picture.shape
-        rule = StopRule.of(params, pixels or height * width)
-        most = rounds * params.stages * (rule.max_passes if params.converge else 1)
+        spec, (height, width) = self.lattice.spec, self.lattice.picture.shape
+        rule = StopRule.of(spec, pixels or height * width)
+        most = rounds * spec.stages * (rule.max_passes if spec.converge else 1)
         pass_energies = []
         while True:
             self.energies += run_pass()
             pass_energies.append(self.energies[-1])
             if self._progress is not None:
                 self._progress(len(self.energies), most)
-            if not params.converge or rule.met(pass_energies):
+            if not spec.converge or rule.met(pass_energies):
                 return
             self.lattice.reestimate()
 

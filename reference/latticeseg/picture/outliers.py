@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from latticeseg.lattice.model import MIN_CLASS_PIXELS
-
 _SAMPLE_PIXELS = 20_000
+_OBJECT_PIXELS = 8
 _TAIL = 0.005
 _REACH = 2
 """A wild value lies this many times the bulk's span outside the bulk."""
@@ -23,5 +22,5 @@ def stray_pixels(levels: np.ndarray) -> np.ndarray | None:
 
     wild = ((levels < floor) | (levels > ceiling)).any(axis=2)
     groups = ndimage.label(wild, np.ones((3, 3)))[0]
-    stray = wild & (np.bincount(groups.ravel()) < MIN_CLASS_PIXELS)[groups]
+    stray = wild & (np.bincount(groups.ravel()) < _OBJECT_PIXELS)[groups]
     return stray if stray.any() else None

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from latticeseg.params import Params
+from latticeseg.params import Spec
+from latticeseg_hdl.datapaths.kinds import kind_type
 from latticeseg_hdl.timing import line_beats
 from latticeseg_sim.backends.bench import CoreBench, Monitors
 from latticeseg_sim.checking.verdict import Difference
@@ -20,11 +21,11 @@ class Sighting:
     cycle: int
 
 
-def tap_count(params: Params) -> int:
-    return 0 if params.core == "regularizer" else params.stages + 1
+def tap_count(params: Spec) -> int:
+    return 0 if kind_type(params).takes_labels else params.stages + 1
 
 
-def tap_monitors(params: Params, data: bool = True) -> Monitors:
+def tap_monitors(params: Spec, data: bool = True) -> Monitors:
     """Monitors for the Verilog's taps, named by their number of stages."""
     return {str(n): ([f"tap_{n}_data"] * data, f"tap_{n}_valid") for n in range(tap_count(params))}
 
@@ -79,7 +80,7 @@ def _states(frame: Frame) -> Iterator[tuple[int, int, np.ndarray]]:
             yield sweep, stage + 1, lattice.state
 
 
-def _activations(rows: np.ndarray, params: Params) -> np.ndarray:
+def _activations(rows: np.ndarray, params: Spec) -> np.ndarray:
     """`(pixels, classes)`, from a tap's beats."""
     bits = np.unpackbits(
         rows, axis=1, count=params.lanes * params.classes * params.activation_bits, bitorder="little"

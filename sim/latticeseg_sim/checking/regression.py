@@ -3,9 +3,8 @@
 import numpy as np
 
 from latticeseg.fixed.hopfield import NARROW_BAND_ROWS, NARROW_WIDTH
-from latticeseg.params import Params
 from latticeseg_hdl.control.registers import Access
-from latticeseg_hdl.design import Design, reestimates
+from latticeseg_hdl.design import Design
 from latticeseg_sim.oracle import Settings, input_beats
 from latticeseg_sim.scenario import Scenario
 from latticeseg_sim.stimulus import pictures, script
@@ -33,7 +32,6 @@ def random_settings(design: Design, shape: tuple[int, int], rng: np.random.Gener
     """New values for everything that a register holds."""
     params, one = design.params, design.formats.one
     changes: dict[str, float] = {
-        "activation_bits": params.activation_bits,
         "delta": max(0.01, rng.integers(1, one + 1) / one) if rng.random() < 0.5 else params.delta,
         "smoothness": float(np.exp(rng.uniform(np.log(0.2), np.log(5)))),
         "edge_threshold": rng.uniform(0.1, 0.5),
@@ -41,8 +39,7 @@ def random_settings(design: Design, shape: tuple[int, int], rng: np.random.Gener
         "patience": params.stages * int(rng.integers(1, 3)),
         "tolerance": rng.choice([0, 0.02, 0.2]),
     }
-    changed: Params = params.replace(**changes)
-    return Settings(changed, shape, pictures.random_model(params, rng))
+    return Settings(params.replace(**changes), shape, pictures.random_model(params, rng))
 
 
 class Regression:
@@ -57,7 +54,7 @@ class Regression:
             self.sizes()
             self.commits()
         self.frames(2)
-        if self.params.core != "regularizer":
+        if not self.design.kind.takes_labels:
             self.extremes()
         self.broken_frames()
         self.reset_in_flight()
@@ -91,7 +88,7 @@ class Regression:
             (3, 2 * params.lanes),
             (3, params.max_width),
         ]
-        if params.core == "frame":
+        if self.design.kind.keeps_frame:
             fills = params.max_height * params.max_width <= 16 * self.side**2
             shapes.append((params.max_height, params.max_width if fills else 2))
         if params.regularize:
@@ -112,7 +109,7 @@ class Regression:
         self.check()
 
     def extremes(self) -> None:
-        for _ in range(6 if reestimates(self.params) else 2):
+        for _ in range(6 if self.design.kind.reestimates else 2):
             settings = self.scenario.oracle.settings
             self.scenario.send_frame(
                 pictures.extreme_picture(self.params, settings.model, settings.shape, self.rng)

@@ -8,7 +8,8 @@ from latticeseg._support.errors import LatticesegError
 from latticeseg.lattice.stopping import StopRule
 from latticeseg_hdl import timing as closed_form
 from latticeseg_hdl.design import Design
-from latticeseg_hdl.ports import BeatFormat, input_format
+from latticeseg_hdl.ports import input_format
+from latticeseg_hdl.video.formats import BeatFormat
 from latticeseg_sim.compiled.simulator import PERIOD_PS
 from latticeseg_sim.dataflow.traffic import VideoTiming
 from latticeseg_sim.oracle import input_beats

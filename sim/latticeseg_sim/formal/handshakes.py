@@ -3,8 +3,6 @@
 from amaranth import Array, Cat, Const, Mux, Signal, Value
 
 from latticeseg.palette import PALETTE
-from latticeseg_hdl import timing
-from latticeseg_hdl.control.registers import register_table
 from latticeseg_hdl.core import Core
 from latticeseg_hdl.design import Design
 from latticeseg_hdl.lib.arithmetic import widen
@@ -23,7 +21,7 @@ def holds_until_ready(proof: Proof, valid: Value, ready: Value, *payload: Value)
 def axi_lite(design: Design) -> Proof:
     """The control port, with the design's registers, against any manager that keeps AXI's rules."""
     proof = Proof(depth=12)
-    port = AxiLite([register.address for register in register_table(design)])
+    port = AxiLite([register.address for register in design.registers])
     inside, bus = proof.examine(port), port.bus
     proof.assume(holds_until_ready(proof, bus.awvalid, bus.awready, bus.awaddr))
     proof.assume(holds_until_ready(proof, bus.wvalid, bus.wready, bus.wdata, bus.wstrb))
@@ -64,7 +62,12 @@ def axi_lite(design: Design) -> Proof:
 def framer(design: Design) -> Proof:
     """The input port, against any source, well-formed or not, and a frame of any size."""
     proof = Proof(depth=3)
-    port = Framer(design.formats, timing.pad_rows(design.params))
+    port = Framer(
+        design.kind.input_format,
+        design.kind.geometry,
+        design.kind.pad_rows,
+        packets=design.params.tlast == "packet",
+    )
     inside, i = proof.examine(port), port.i
     taking, filling, parked, skipping = (inside[name] for name in ("taking", "filling", "parked", "skipping"))
     proof.assume(~port.arm | ~(port.armed | taking | filling))
@@ -100,12 +103,12 @@ def framer(design: Design) -> Proof:
 
 def _stall_limit(design: Design) -> int:
     """No beat reaches the FIFO once it has had no room for this many clocks. `credit` proves it."""
-    return timing.in_flight(design.params) + 4
+    return design.kind.in_flight + 4
 
 
 def _beat(design: Design, word: Value) -> Value:
     """The payload that a word of the FIFO stands for."""
-    params, entry = design.params, fifo_entry(design.formats)(word)
+    params, entry = design.params, fifo_entry(design.kind.output_format, design.formats.label_bits)(word)
     colours = Array(
         Const(int(g) | int(b) << 8 | int(r) << 16, 24) for r, g, b in PALETTE[: 2**design.formats.label_bits]
     )
@@ -120,7 +123,12 @@ def _beat(design: Design, word: Value) -> Value:
 def output(design: Design) -> Proof:
     """The output port and its FIFO, against any sink, and any source that keeps to `_stall_limit`."""
     proof = Proof(depth=4)
-    port = Output(design.formats, timing.in_flight(design.params))
+    port = Output(
+        design.kind.output_format,
+        design.formats.label_bits,
+        design.kind.in_flight,
+        line_last=design.params.tlast == "line",
+    )
     inside, o, fifo, limit = proof.examine(port), port.o, port.fifo, _stall_limit(design)
     stalled = proof.streak(~port.room, limit)
     proof.assume((stalled < limit) | ~in_frame(port.i))
@@ -165,7 +173,7 @@ def credit(design: Design) -> Proof:
     proof.loosen(
         "labels_out.under_half", "framer.armed", "framer.taking", "framer.filling", "framer.raster.tag"
     )
-    if design.params.core == "frame":
+    if design.kind.keeps_frame:
         proof.loosen("engine.sweeping", "engine.emit", "engine.raster.tag")
     stalled = proof.streak(~core.output.room, limit)
     proof.claim("the datapath drains in time", (stalled < limit) | ~core.output.i.valid)

@@ -51,7 +51,7 @@ def _values(timed: Sequence[Timed]) -> list[Value]:
 
 
 def _each(proof: Proof, formats: Formats, name: str, bits: int) -> list[Signal]:
-    return [proof.free(name, bits) for _ in range(formats.params.classes)]
+    return [proof.free(name, bits) for _ in range(formats.classes)]
 
 
 def _in_range(values: Sequence[Value], formats: Formats, pixels: int = 1) -> Value:
@@ -59,8 +59,7 @@ def _in_range(values: Sequence[Value], formats: Formats, pixels: int = 1) -> Val
 
     Rounding Eq. 3's quotients can add half a unit for each class.
     """
-    params = formats.params
-    total = formats.one + (params.classes // 2 if params.update == "normalize" else 0)
+    total = formats.one + (formats.classes // 2 if formats.update == "normalize" else 0)
     return Cat(*(value <= pixels * formats.one for value in values), _sum(values) <= pixels * total).all()
 
 
@@ -81,11 +80,11 @@ def sums(design: Design) -> Proof:
 def support(design: Design) -> Proof:
     """From the sums of eight pixels in range to Eq. 2."""
     proof, formats = Proof(depth=0), design.formats
-    totals = _each(proof, formats, "sum", formats.params.activation_bits + 3)
+    totals = _each(proof, formats, "sum", formats.activation_bits + 3)
     proof.assume(_in_range(totals, formats, 8))
     for k, found in enumerate(_values(neuron.support(_Wires(proof), neuron.each_class(totals), formats))):
         pull = sum(abs(k - other) * total for other, total in enumerate(totals))
-        exact = totals[k] if formats.params.weights == "potts" else formats.support_max - pull
+        exact = totals[k] if formats.weights == "potts" else formats.support_max - pull
         proof.claim("the support is exact", (found == exact) & (found <= formats.support_max))
     return proof
 
@@ -162,9 +161,7 @@ def _claim_quotient(
 def energy(design: Design) -> Proof:
     """From any two states of a pixel to its share of Eq. 1."""
     proof, formats = Proof(depth=0), design.formats
-    before, after = (
-        _each(proof, formats, name, formats.params.activation_bits) for name in ("before", "after")
-    )
+    before, after = (_each(proof, formats, name, formats.activation_bits) for name in ("before", "after"))
     wires = _Wires(proof, move=0)
     (found,) = _values([neuron.energy(wires, neuron.each_class(before), neuron.each_class(after))])
     for (move, _), old, new in zip(wires.cuts["move"], before, after, strict=True):

@@ -9,8 +9,8 @@ from latticeseg.methods.result import Result
 from latticeseg.methods.schedule import Progress
 from latticeseg.params import MAX_CLASSES, Params
 from latticeseg.segmentation import Plan
-from latticeseg.shapes import shape_iterations
-from latticeseg_hdl.design import Design, check_buildable
+from latticeseg_hdl.datapaths.kinds import kind_type
+from latticeseg_hdl.design import Design
 from latticeseg_hdl.ports import output_format
 from latticeseg_sim.cosimulation import cosimulate, scenario_for
 from latticeseg_sim.oracle import Frame
@@ -19,7 +19,6 @@ from latticeseg_sim.stimulus.vectors import unpack
 
 def design_of(plan: Plan) -> Design:
     """The core for a plan's image and class model."""
-    check_buildable(plan.params)
     return Design.of(plan.params, plan.picture.shape, plan.model)
 
 
@@ -39,14 +38,14 @@ def segment_rtl(
         if value is not None:
             raise LatticesegError(f"the hardware takes no {name}; leave it out, or choose engine fixed")
     picture, params = plan.picture, plan.params
-    if params.core == "regularizer":
+    if kind_type(params).takes_labels:
         raise LatticesegError("the regularizer core takes labels, not images; choose core stream or frame")
     if params.converge and params.data_term and picture.opaque is not None:
         raise LatticesegError(
             "the frame core would count transparent, hot or dead pixels; remove them, or drop converge"
         )
     # Colours and a camera's port change no label.
-    plain = Plan(picture, params.replace(palette=False, camera=False), plan.model)
+    plain = plan.replace(palette=False, camera=False)
     design = design_of(plain)
     labels, frame = _run(design, picture.codes(), progress)
     return Result(
@@ -54,7 +53,7 @@ def segment_rtl(
         params=params,
         model=anchor(frame.last_model.to_float(design.formats), picture),
         energies=frame.energies,
-        edges=find_edges(picture, params, "fixed") if params.method == "boundary" else None,
+        edges=find_edges(picture, params) if params.method == "boundary" else None,
     )
 
 
@@ -71,10 +70,8 @@ def regularizer_job(labels: np.ndarray, params: Params) -> tuple[Design, np.ndar
         raise LatticesegError(
             f"the regularizer core takes at most {MAX_CLASSES} labels, not {len(values)}; choose engine fixed"
         )
-    classes = max(2, len(values), params.classes)
-    params = params.replace(
-        core="regularizer", converge=False, classes=classes, regularize=shape_iterations(params)
-    )
+    classes = max(2, len(values), 0 if params.classes == "auto" else params.classes)
+    params = params.replace(core="regularizer", converge=False, classes=classes)
     design = Design.of(params, (labels.shape[0], labels.shape[1]))
     return design, values, numbered.reshape(labels.shape).astype(np.uint8)
 

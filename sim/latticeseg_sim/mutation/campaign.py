@@ -61,7 +61,7 @@ class Fate:
 
 
 def run_campaign(campaign: Campaign) -> list[Fate]:
-    params, rng = Params(**CORES[campaign.core]), np.random.default_rng(campaign.seed)
+    params, rng = Params(**CORES[campaign.core]).resolve(), np.random.default_rng(campaign.seed)
     design = Design.of(params, (_SIDE, _SIDE), pictures.random_model(params, rng))
     mutants = make_mutants(verilog_of(design), campaign.count, campaign.seed)
     library = compile_verilog(mutants.verilog, TOP)

@@ -26,10 +26,10 @@ def trials(design: Design, seed: int, side: int) -> list[Callable[[], Trial]]:
     params = design.params
     scenarios = [functools.partial(_at_full_speed, design, seed)]
     scenarios += [functools.partial(regression, design, seed + n + 1, side) for n in range(_REGRESSIONS)]
-    if params.core == "regularizer":
+    if design.kind.takes_labels:
         scenarios += [functools.partial(_lopsided, design, seed + n) for n in range(_LOPSIDED_RUNS)]
     makers: list[Callable[[], Trial]] = [functools.partial(_finished, make) for make in scenarios]
-    if params.core == "frame" and not params.data_term:
+    if design.kind.keeps_frame and not params.data_term:
         # A fault that toggles with the clock shows at only one of two starts.
         makers += [functools.partial(_never_settling, design, wait) for wait in (40, 41)]
     return makers
@@ -80,7 +80,7 @@ def _never_settling(design: Design, wait: int) -> Trial:
     With no data term, two unlike pixels swap labels for ever, so any even count ends as two passes do.
     """
     scenario, passes = Scenario(design, {"output": np.ones(1, bool)}), 2 ** (PASS_BITS - 1) + 2
-    params = design.params.replace(delta=1, activation_bits=design.params.activation_bits, max_iterations=2)
+    params = design.params.replace(delta=1, max_iterations=2)
     scenario.commit(Settings(params, (1, 2), ClassModel.grey_ramp(params.classes, 1, 8)))
     scenario.write("max_passes", passes)
     scenario.write("patience", 2**PASS_BITS - 1)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from latticeseg_hdl.ports import BeatFormat
+from latticeseg_hdl.video.formats import BeatFormat
 from latticeseg_sim.stimulus.vectors import Beats, line_beats, unpack
 
 

@@ -3,14 +3,15 @@
 import numpy as np
 
 from latticeseg.lattice.model import ClassModel
-from latticeseg.params import Params
+from latticeseg.params import Spec
+from latticeseg_hdl.datapaths.kinds import kind_type
 from latticeseg_hdl.design import Design
 from latticeseg_sim.stimulus.vectors import Beats
 
 BREAKAGES = ("short_line", "long_line", "early_start", "late_start", "missing_start", "noisy_flags")
 
 
-def random_model(params: Params, rng: np.random.Generator) -> ClassModel:
+def random_model(params: Spec, rng: np.random.Generator) -> ClassModel:
     """Classes that overlap enough for neighbours to matter. One may be a needle, or another's twin."""
     top, shape = 2**params.pixel_bits - 1, (params.classes, params.channels)
     means = rng.uniform(0, top, shape)
@@ -41,7 +42,7 @@ def random_picture(
     """An `(H, W, channels)` input for the core: noisy patches of its classes, with a few extreme levels."""
     params, model = design.params, model or design.model
     labels = random_labels(params.classes, shape or (design.height, design.width), rng)
-    if params.core == "regularizer":
+    if design.kind.takes_labels:
         strays = rng.integers(0, 256, labels.shape, np.uint8)
         return np.where(rng.random(labels.shape) < 0.03, strays, labels)[:, :, None]
     top = 2**params.pixel_bits - 1
@@ -53,7 +54,7 @@ def random_picture(
 
 
 def extreme_picture(
-    params: Params, model: ClassModel, shape: tuple[int, int], rng: np.random.Generator
+    params: Spec, model: ClassModel, shape: tuple[int, int], rng: np.random.Generator
 ) -> np.ndarray:
     """Classes with hardly any noise, or only black and white: the ends of the sums and the variances."""
     top, labels = 2**params.pixel_bits - 1, random_labels(params.classes, shape, rng)
@@ -65,11 +66,11 @@ def extreme_picture(
 
 
 def specked_picture(
-    params: Params, model: ClassModel, shape: tuple[int, int], rng: np.random.Generator
+    params: Spec, model: ClassModel, shape: tuple[int, int], rng: np.random.Generator
 ) -> np.ndarray:
     """Specks of one class on another, so that smoothing changes their sizes by as much as it can."""
     labels = rng.permutation(params.classes)[(rng.random(shape) < rng.uniform(0.2, 0.4)).astype(int)]
-    levels = labels[:, :, None] if params.core == "regularizer" else np.rint(model.means[labels])
+    levels = labels[:, :, None] if kind_type(params).takes_labels else np.rint(model.means[labels])
     return levels.clip(0, 2**params.pixel_bits - 1).astype(np.uint16)
 
 

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from latticeseg_hdl.ports import BeatFormat
+from latticeseg_hdl.video.formats import BeatFormat
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

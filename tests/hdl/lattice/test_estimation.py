@@ -7,6 +7,7 @@ from latticeseg.fixed.estimation import Statistics, reestimate
 from latticeseg.fixed.formats import Formats
 from latticeseg.fixed.model import FixedModel
 from latticeseg_hdl.lattice.estimation import Estimator, estimate_cycles
+from latticeseg_hdl.lattice.geometry import Geometry
 
 
 def as_port(*arrays, names):
@@ -20,7 +21,8 @@ def model_port(model):
 @pytest.mark.parametrize("variance", ["diagonal", "spherical"])
 @pytest.mark.parametrize(("pixel_bits", "channels"), [(8, 3), (12, 1)])
 def test_gateware_equals_reference(variance, pixel_bits, channels):
-    formats = Formats(Params(classes=5, variance=variance, pixel_bits=pixel_bits, channels=channels))
+    spec = Params(classes=5, variance=variance, pixel_bits=pixel_bits, channels=channels).resolve()
+    formats = Formats.of(spec)
     top, rng = 2**pixel_bits - 1, np.random.default_rng(0)
     groups = [
         rng.integers(0, top, (500, channels)),
@@ -32,7 +34,7 @@ def test_gateware_equals_reference(variance, pixel_bits, channels):
     labels = np.repeat(np.arange(5), [len(group) for group in groups])
     sums = Statistics.of(np.concatenate(groups), labels, 5)
     model = FixedModel.quantize(ClassModel.grey_ramp(5, channels, pixel_bits), formats)
-    dut = Estimator(formats)
+    dut = Estimator(formats, Geometry.of(spec))
 
     async def bench(ctx):
         ctx.set(dut.initial, model_port(model))

@@ -5,7 +5,8 @@ from skimage import data
 
 from latticeseg import Params
 from latticeseg.fixed import hopfield
-from latticeseg.fixed.formats import Formats
+from latticeseg.fixed.hopfield import SizeTerm
+from latticeseg_hdl.lattice.geometry import Geometry
 from latticeseg_hdl.lattice.hopfield import Regularizer, regularizer_delay, regularizer_rows
 
 
@@ -28,8 +29,8 @@ def beats(frame, lanes, classes, pad_rows, rng):
 
 def simulate(params, frames, gaps):
     """The pixels that come out, and the clock of the last beat less that of the last beat in."""
-    rng, formats = np.random.default_rng(0), Formats(params)
-    dut = Regularizer(formats, params.regularize)
+    rng = np.random.default_rng(0)
+    dut = Regularizer(params.classes, SizeTerm.of(params), Geometry.of(params), params.regularize)
     schedule = []
     for frame in frames:
         for beat in beats(frame, params.lanes, params.classes, regularizer_rows(params.regularize), rng):
@@ -37,7 +38,9 @@ def simulate(params, frames, gaps):
     pixels, clocks = [], []
 
     async def bench(ctx):
-        for clock, beat in enumerate(schedule + [None] * (regularizer_delay(formats, params.regularize) + 9)):
+        for clock, beat in enumerate(
+            schedule + [None] * (regularizer_delay(params.classes, params.regularize) + 9)
+        ):
             ctx.set(dut.i.valid, beat is not None)
             if beat:
                 ctx.set(dut.i.tag, beat[0])
@@ -57,12 +60,12 @@ def simulate(params, frames, gaps):
 def check(lanes, classes, iterations, size_weight, gaps, shapes):
     params = Params(
         lanes=lanes, classes=classes, regularize=iterations, size_weight=size_weight, max_width=80
-    )
+    ).resolve()
     frames = [photo_labels(shape, classes) for shape in shapes]
     expected = [hopfield.regularize(frame, params, iterations) for frame in frames]
     pixels, delay = simulate(params, frames, gaps)
     assert pixels == [label for frame in expected for label in frame.flat]
-    assert delay == regularizer_delay(Formats(params), iterations)
+    assert delay == regularizer_delay(params.classes, iterations)
     if size_weight:
         careless = hopfield.regularize(frames[0], params.replace(size_weight=0), iterations)
         assert (careless != expected[0]).any(), "the size term must matter in this test"

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from latticeseg.params import Params
-from latticeseg_hdl.control.registers import register_table
 from latticeseg_hdl.design import Design
 from latticeseg_hdl.ports import input_format
 from latticeseg_hdl.verilog.emission import TOP, emit
@@ -24,7 +23,7 @@ OUTPUT = [f"m_axis_video_t{name}" for name in ("data", "user", "last")]
 
 @functools.cache
 def compiled(options):
-    params = Params(camera=True, **dict(options))
+    params = Params(camera=True, **dict(options)).resolve()
     design = Design.of(params, (HEIGHT, WIDTH), random_model(params, np.random.default_rng(3)))
     return design, compile_verilog(emit(design), TOP)
 
@@ -35,7 +34,7 @@ class Rig:
         self.simulator = simulator = Simulator(library, {"aclk": CORE_PS, "camera_clk": camera_ps})
         self.camera = simulator.source(VIDEO, clock="camera_clk")
         self.sink = simulator.sink(OUTPUT, "m_axis_video_tvalid", "m_axis_video_tready")
-        self.registers = {register.name: register for register in register_table(self.design)}
+        self.registers = {register.name: register for register in self.design.registers}
         self.rng = np.random.default_rng(camera_ps)
         simulator["s_axi_ctrl_rready"] = simulator["s_axi_ctrl_bready"] = 1
         self.reset()

@@ -3,7 +3,8 @@ import pytest
 from skimage import data
 
 from latticeseg import Params, segment
-from latticeseg.classes.starts import find_model, model_of_labels
+from latticeseg.classes.labelled import model_of_labels
+from latticeseg.classes.starts import find_model
 from latticeseg.discs import make_discs
 from latticeseg.picture.picture import Picture
 

@@ -8,7 +8,7 @@ from latticeseg.fixed.edges import sobel_edges
 from latticeseg.fixed.formats import Formats
 from latticeseg.fixed.model import FixedModel
 
-GREY = Formats(Params(classes=2, channels=1, mean_fraction_bits=3, cost_bits=6, smoothness=1.5))
+GREY = Formats.of(Params(classes=2, channels=1, mean_fraction_bits=3, cost_bits=6, smoothness=1.5).resolve())
 
 
 def grey_model(means, variances):
@@ -53,7 +53,7 @@ def test_totals_are_within_a_third_of_a_nat_and_two_percent_of_floating_point(bi
     random, gain = np.random.default_rng(bits), 2 ** (bits - 8)
     model = ClassModel(random.uniform(20, 235, (16, 3)) * gain, (random.uniform(5, 60, (16, 3)) * gain) ** 2)
     pixels = random.integers(2**bits, size=(40, 40, 3), dtype=np.uint16)
-    formats = Formats(Params(classes=16, pixel_bits=bits))
+    formats = Formats.of(Params(classes=16, pixel_bits=bits).resolve())
     nats = costs.class_totals(pixels, FixedModel.quantize(model, formats), formats) / 16
     densities = stats.norm.logpdf(pixels, model.means[:, None, None], model.variances[:, None, None] ** 0.5)
     np.testing.assert_allclose(nats, -densities.sum(axis=3) - 1.5 * np.log(2 * np.pi), rtol=0.02, atol=1 / 3)
@@ -65,6 +65,6 @@ def test_sobel_finds_a_step_of_the_stated_height_but_not_on_the_rim(step, column
     pixels[:, 3:] = step
     expected = np.zeros((4, 6), bool)
     expected[1:3, columns] = True
-    threshold = Formats(Params(edge_threshold=0.25)).edge_threshold
+    threshold = Formats.of(Params(edge_threshold=0.25).resolve()).edge_threshold
     assert (sobel_edges(pixels, threshold) == expected).all()
     assert (sobel_edges(pixels.transpose(1, 0, 2), threshold) == expected.T).all()

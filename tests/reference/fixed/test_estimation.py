@@ -8,8 +8,8 @@ from latticeseg.fixed.model import FixedModel
 
 
 def refit(pixels, labels, **options):
-    params = Params(channels=pixels.shape[-1], **options)
-    formats = Formats(params)
+    params = Params(channels=pixels.shape[-1], **options).resolve()
+    formats = Formats.of(params)
     ramp = ClassModel.grey_ramp(params.classes, params.channels, params.pixel_bits)
     before = FixedModel.quantize(ramp, formats)
     return before, reestimate(before, Statistics.of(pixels, labels, params.classes), formats), formats

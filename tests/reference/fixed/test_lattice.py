@@ -87,7 +87,7 @@ def test_every_iteration_is_the_transcription(options, kind, seed):
     random = np.random.default_rng(seed)
     shape = tuple(random.integers(1, 4 if options["classes"] == 16 else 7, 2))
     only = {"edges": {"radius": 1}, "scan": {"method": "csnn"}, "votes": {"method": "csnn"}}.get(kind, {})
-    params = Params(channels=1, **options | only)
+    params = Params(channels=1, **options | only).resolve()
     links = {
         "plain": Links(params.radius),
         "edges": Links(edges=random.random(shape) < 0.3),
@@ -110,7 +110,9 @@ def test_every_iteration_is_the_transcription(options, kind, seed):
 @pytest.mark.parametrize("links", [Links(), Links(3), Links(edges=np.indices((29, 9)).sum(axis=0) % 5 == 0)])
 def test_strips_do_not_show(monkeypatch, links):
     def relaxed():
-        lattice = random_lattice(np.random.default_rng(0), (29, 9), Params(channels=1, radius=links.radius))
+        lattice = random_lattice(
+            np.random.default_rng(0), (29, 9), Params(channels=1, radius=links.radius).resolve()
+        )
         return lattice.relax(3, links), lattice.state.tolist()
 
     whole = relaxed()
@@ -125,7 +127,7 @@ def test_eight_neighbours_are_worth_eight_times_the_smoothness(weights, excess, 
     levels = np.full((3, 3, 1), 100, np.uint8)
     levels[1, 1] = 140
     model = ClassModel(np.array([[100.0], [140.0]]), np.full((2, 1), 800 / (8 * 0.7 * excess)))
-    params = Params(classes=2, channels=1, smoothness=0.7, weights=weights, delta=1)
+    params = Params(classes=2, channels=1, smoothness=0.7, weights=weights, delta=1).resolve()
     lattice = FixedLattice(Picture(levels), params, model)
     lattice.relax(1, Links())
     assert lattice.labels[1, 1] == label
@@ -134,7 +136,9 @@ def test_eight_neighbours_are_worth_eight_times_the_smoothness(weights, excess, 
 def test_reestimation_moves_the_costs_and_ignores_transparent_pixels():
     levels = np.repeat(np.array([40, 200, 255], np.uint8), 10).reshape(3, 10, 1)
     model = ClassModel(np.array([[100.0], [140.0]]), np.full((2, 1), 2500.0))
-    lattice = FixedLattice(Picture(levels, opaque=levels[..., 0] < 255), Params(classes=2, channels=1), model)
+    lattice = FixedLattice(
+        Picture(levels, opaque=levels[..., 0] < 255), Params(classes=2, channels=1).resolve(), model
+    )
     assert lattice.costs[1, 0, 0] < 10
     lattice.reestimate()
     assert lattice.model.means.ravel().tolist() == [40, 200]

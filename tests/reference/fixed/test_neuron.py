@@ -12,7 +12,7 @@ def site(*values):
 
 
 def formats(**options):
-    return Formats(Params(**options))
+    return Formats.of(Params(**options).resolve())
 
 
 def test_neighbours_outside_the_image_add_nothing():

@@ -102,7 +102,7 @@ def check_against_the_equations(picture, model, params, links, iterations):
 @pytest.mark.parametrize("rule", RULES, ids=lambda rule: "-".join(rule.values()))
 def test_follows_the_equations(rule, kind):
     picture, model = scene((7, 35), classes=4)
-    check_against_the_equations(picture, model, Params(**rule), links_of(kind, picture.shape, 4), 4)
+    check_against_the_equations(picture, model, Params(**rule).resolve(), links_of(kind, picture.shape, 4), 4)
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 17), (19, 1), (2, 2), (3, 16), (4, 33)])
@@ -112,13 +112,13 @@ def test_follows_the_equations(rule, kind):
 )
 def test_follows_the_equations_at_any_shape(shape, classes, channels, dtype):
     picture, model = scene(shape, classes, channels, dtype=dtype)
-    check_against_the_equations(picture, model, Params(classes=classes, delta=0.25), Links(), 10)
+    check_against_the_equations(picture, model, Params(classes=classes, delta=0.25).resolve(), Links(), 10)
 
 
 @pytest.mark.parametrize("update", ["clamp", "normalize"])
 def test_follows_the_equations_from_probabilities_with_a_small_step(update):
     picture, model = scene((9, 37))
-    params = Params(classes=3, delta=0.1, update=update, weights="paper")
+    params = Params(classes=3, delta=0.1, update=update, weights="paper").resolve()
     start = np.random.default_rng(0).dirichlet([1] * 3, picture.shape).transpose(2, 0, 1)
     lattice = FloatLattice(picture, params, model)
     lattice.restart(start)
@@ -135,7 +135,7 @@ def test_follows_the_equations_from_probabilities_with_a_small_step(update):
 @pytest.mark.parametrize("weights", ["potts", "paper"])
 def test_without_costs_it_equals_the_fixed_engine_across_tiles(weights, kind):
     picture, model = scene((290, 950))
-    params = Params(method="csnn", classes=3, weights=weights)
+    params = Params(method="csnn", classes=3, weights=weights).resolve()
     links = Links(7) if kind == "wide" else links_of(kind, picture.shape, 3)
     if links.votes is not None:
         links.votes[:] = np.rint(links.votes)
@@ -160,7 +160,7 @@ def outcome(picture, params, model, links, passes, **options):
 )
 def test_fusing_tiling_and_skipping_each_give_the_dense_result(options, kind, monkeypatch):
     picture, model = scene((60, 150))
-    case = picture, Params(classes=3, **options), model, links_of(kind, picture.shape, 3)
+    case = picture, Params(classes=3, **options).resolve(), model, links_of(kind, picture.shape, 3)
     labels, activations, energies = outcome(*case, [1] * 13, skip_settled=False)
 
     def check(passes, skip_settled):
@@ -184,7 +184,7 @@ def test_threads_change_no_bit(options):
     found = []
     for threads in 1, 2, 5:
         with using_threads(threads):
-            lattice = FloatLattice(picture, Params(classes=3, **options), model)
+            lattice = FloatLattice(picture, Params(classes=3, **options).resolve(), model)
             energies = lattice.relax(11, Links())
             lattice.reestimate()
         found.append((energies, lattice.labels, lattice.activations(), vars(lattice.model)))
@@ -197,7 +197,7 @@ def test_straight_boundaries_do_not_drift(weights):
     picture, model = scene((40, 40), classes=2)
     y, x = np.indices(picture.shape)
     for halves in x < 16, x >= 21, y < 9:
-        lattice = FloatLattice(picture, Params(method="csnn", classes=2, weights=weights), model)
+        lattice = FloatLattice(picture, Params(method="csnn", classes=2, weights=weights).resolve(), model)
         lattice.restart(halves)
         assert lattice.relax(20, Links()) == [0] * 20
         np.testing.assert_array_equal(lattice.labels, halves)
@@ -205,7 +205,7 @@ def test_straight_boundaries_do_not_drift(weights):
 
 def test_labels_that_were_handed_out_stay_as_they_were():
     discs = make_discs(0, (64, 64), 4)
-    lattice = FloatLattice(Picture(discs.image), Params(), discs.model)
+    lattice = FloatLattice(Picture(discs.image), Params().resolve(), discs.model)
     start = lattice.labels
     kept = start.copy()
     lattice.relax(3, Links())
@@ -223,7 +223,7 @@ def test_reestimation_follows_equations_10_and_11(variance, channels, dtype):
     levels = picture.levels.copy()
     levels[labels == 2] = 77
     opaque = random.random(picture.shape) < 0.8
-    params = Params(classes=5, variance=variance)
+    params = Params(classes=5, variance=variance).resolve()
     lattice = FloatLattice(Picture(levels, variance_floor=2.5, opaque=opaque), params, model)
     lattice.restart(labels)
     lattice.reestimate()
@@ -240,14 +240,14 @@ def test_reestimation_follows_equations_10_and_11(variance, channels, dtype):
 def test_a_narrow_class_at_a_high_level_keeps_its_variance():
     levels = np.random.default_rng(0).normal(4000, 0.05, (64, 64, 1)).astype(np.float32)
     picture = Picture(levels, bits=12, variance_floor=1e-6)
-    lattice = FloatLattice(picture, Params(classes=2), ClassModel.grey_ramp(2, 1, 12))
+    lattice = FloatLattice(picture, Params(classes=2).resolve(), ClassModel.grey_ramp(2, 1, 12))
     lattice.reestimate()
     assert lattice.model.variances[1, 0] == pytest.approx(levels.astype(float).var(), rel=1e-3)
 
 
 def test_a_pass_that_outgrows_its_room_for_soft_blocks_loses_none(monkeypatch):
     picture, model = scene((150, 300))
-    case = picture, Params(classes=3, delta=0.1), model, Links(), [2, 1]
+    case = picture, Params(classes=3, delta=0.1).resolve(), model, Links(), [2, 1]
     roomy = outcome(*case)
     monkeypatch.setattr(sweep, "_SOFT_BYTES", 0)
     with using_threads(2):
@@ -262,7 +262,7 @@ def test_blocks_that_are_settled_from_the_start_are_only_those(method, kind):
     truth = ((y % 8 == 3) & (x % 17 == y // 8)) | (y + x > 270)
     picture = Picture((100 + 6 * truth[..., None]).astype(np.uint8))
     model = ClassModel(np.array([[100.0], [106.0]]), np.array([[1.0], [1.0]]))
-    params, links = Params(method=method, classes=2), links_of(kind, truth.shape, 2)
+    params, links = Params(method=method, classes=2).resolve(), links_of(kind, truth.shape, 2)
     for start, smoothness in (truth, 2.5), (x > 70, 1.5):
         found = []
         for skip_settled in False, True:
@@ -276,8 +276,8 @@ def test_blocks_that_are_settled_from_the_start_are_only_those(method, kind):
 def test_arrays_of_the_wrong_shape_are_refused():
     picture, model = scene((8, 20))
     with pytest.raises(LatticesegError, match="model"):
-        FloatLattice(picture, Params(classes=2), model)
-    lattice, wrong = FloatLattice(picture, Params(classes=3), model), np.zeros((20, 8), bool)
+        FloatLattice(picture, Params(classes=2).resolve(), model)
+    lattice, wrong = FloatLattice(picture, Params(classes=3).resolve(), model), np.zeros((20, 8), bool)
     with pytest.raises(LatticesegError, match="start"):
         lattice.restart(wrong)
     for links in Links(edges=wrong), Links(active=wrong), Links(votes=np.zeros((2, 8, 20))), Links(17):

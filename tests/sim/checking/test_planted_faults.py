@@ -27,7 +27,7 @@ from latticeseg_sim.scenario import Scenario
 
 SHAPE = (12, 15)
 MODEL = ClassModel(np.array([[100.0], [150.0]]), np.full((2, 1), 20.0**2))
-PARAMS = Params(channels=1, classes=2, stages=1, delta=1, max_width=15, control=False)
+PARAMS = Params(channels=1, classes=2, stages=1, delta=1, max_width=15, control=False).resolve()
 NOISE = np.random.default_rng(0).normal(125, 40, (*SHAPE, 1)).clip(0, 255).astype(np.uint8)
 
 

@@ -21,7 +21,7 @@ MATRIX = {
 
 
 def verdict_of(options, simulator, seed=0):
-    params, rng = Params(**options), np.random.default_rng(seed)
+    params, rng = Params(**options).resolve(), np.random.default_rng(seed)
     shape = min(4, params.max_height), min(7, params.max_width)
     design = Design.of(params, shape, pictures.random_model(params, rng))
     return cosimulate(regression(design, seed, side=6), simulator).verdict

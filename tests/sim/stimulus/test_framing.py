@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 
-from latticeseg_hdl.ports import BeatFormat
+from latticeseg_hdl.video.formats import BeatFormat
 from latticeseg_sim.stimulus.framing import Framing
 from latticeseg_sim.stimulus.vectors import Beats
 

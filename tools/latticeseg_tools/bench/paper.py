@@ -1,6 +1,5 @@
 """The first paper's experiment: its four networks on 200 disc images, judged by PM."""
 
-import dataclasses
 import functools
 from typing import Any
 
@@ -85,10 +84,6 @@ def _planned(seed: int, side: int) -> tuple[Discs, Plan]:
     return discs, plan(discs.image, Params.create("paper", classes=discs.classes))
 
 
-def _changed(plan: Plan, **options: Any) -> Plan:
-    return dataclasses.replace(plan, params=plan.params.replace(**options))
-
-
 def _near_border(truth: np.ndarray) -> np.ndarray:
     return ndimage.morphological_gradient(truth, 2 * _BORDER_REACH + 1) > 0
 
@@ -96,11 +91,11 @@ def _near_border(truth: np.ndarray) -> np.ndarray:
 def _trial(seed: int, side: int) -> tuple[Scores, bool]:
     """Every network's scores from one Kohonen start, and whether that start has a unit at each true class."""
     discs, plan = _planned(seed, side)
-    labels = {method: segmentation.run(_changed(plan, method=method)).labels for method in METHODS}
+    labels = {method: segmentation.run(plan.replace(method=method)).labels for method in METHODS}
     # These three change one thing each, to show where a difference from the paper comes from.
     labels["multiscan_radius_1"] = _varied_multiscan(plan, radius=1)
     labels["multiscan_unfrozen"] = _varied_multiscan(plan, freeze=False)
-    labels["mrf_unweighted"] = segmentation.run(_changed(plan, smoothness=1 / 8)).labels
+    labels["mrf_unweighted"] = segmentation.run(plan.replace(smoothness=1 / 8)).labels
     assert plan.model is not None
     nearest = np.linalg.norm(discs.model.means[:, None] - plan.model.means, axis=2).argmin(axis=0)
     scores = {name: _scores(found, discs.truth) for name, found in labels.items()}
@@ -145,7 +140,7 @@ def _energy_curves(seed: int, side: int) -> np.ndarray:
         count = _CURVE_ITERATIONS // (plan.params.scans if method == "multiscan" else 1)
         endless = {"tolerance": 0, "patience": count, "max_iterations": count}
         options = endless if method == "mrf" else {"converge": False, "stages": count}
-        result = segmentation.run(_changed(plan, method=method, **options), history=True)
+        result = segmentation.run(plan.replace(method=method, **options), history=True)
         assert result.start is not None and result.history is not None
         for index, (before, after) in enumerate(
             zip([result.start, *result.history], result.history, strict=False)

@@ -33,8 +33,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace, params: Params) -> Outcome:
     target = Target.of(args.board, args.kind, args.mhz)
-    design = design_of(args, target)
-    design = dataclasses.replace(design, params=fitted(design.params, target))
+    params, design = design_of(args, target)
+    design = dataclasses.replace(design, params=fitted(params, target))
     built = build(target, design, args.output, placer=args.placer, inputs=shared.shared_inputs(args))
     report = _report(target, built, args.output) | {
         "seed": design.params.seed,

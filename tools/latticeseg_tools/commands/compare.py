@@ -10,7 +10,7 @@ from typing import Any
 
 from latticeseg._support import files
 from latticeseg._support.errors import LatticesegError
-from latticeseg.params import Params
+from latticeseg.params import Params, Spec
 from latticeseg_tools.arguments import shared
 from latticeseg_tools.arguments.hardware import BOARD_HELP, DEFAULT_AGREEMENT, VIDEO_MHZ, agreement, megahertz
 from latticeseg_tools.compare.page import render
@@ -89,7 +89,7 @@ def run(args: argparse.Namespace, params: Params) -> Outcome:
     return Outcome(report, "\n".join(lines), int(failed))
 
 
-def _summary(report: dict[str, Any], params: Params) -> list[str]:
+def _summary(report: dict[str, Any], params: Spec) -> list[str]:
     percent, totals, swept = wording.percent, report["totals"], report["sweep"]
     steps = (
         f"{name} {percent(rung.changed / rung.pixels)}" for name, rung in list(totals.causes.items())[1:]

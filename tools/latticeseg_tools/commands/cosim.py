@@ -24,6 +24,7 @@ from latticeseg._support.errors import LatticesegError
 from latticeseg.params import Params
 from latticeseg.picture.picture import prepare
 from latticeseg.segmentation import plan
+from latticeseg_hdl.datapaths.kinds import kind_type
 from latticeseg_hdl.design import Design
 from latticeseg_sim.backends.cocotb_runner import WAVEFORM_SUFFIXES
 from latticeseg_sim.cosimulation import Recording
@@ -141,13 +142,14 @@ def _load(args: argparse.Namespace, params: Params) -> tuple[Design, list[np.nda
     """The core, and the codes of each frame."""
     images = _within_limit(itertools.islice(_read(args.images, params), args.frames))
     if not images:
-        shape = min(_REGRESSION_SHAPE[0], params.max_height), min(_REGRESSION_SHAPE[1], params.max_width)
-        return Design.of(params, None if params.control else shape, shared.model_of(args)), [], None
+        design = Design.of(params, None, shared.model_of(args))
+        height, width = map(min, _REGRESSION_SHAPE, (design.params.max_height, design.params.max_width))
+        return design if params.control else dataclasses.replace(design, width=width, height=height), [], None
     timing = VideoTiming.parse(args.timing, images[0].shape[:2]) if args.timing else None
     if timing is not None:
         images = _within_limit(map(timing.fit, images))
     params = params.for_frame(*(max(image.shape[axis] for image in images) for axis in (1, 0)))
-    if params.core == "regularizer":
+    if kind_type(params).takes_labels:
         jobs = [regularizer_job(labels, params) for labels in images]
         classes = max(job[0].params.classes for job in jobs)
         design, frames = (
@@ -170,7 +172,7 @@ def _load(args: argparse.Namespace, params: Params) -> tuple[Design, list[np.nda
 
 def _read(paths: list[Path], params: Params) -> Iterator[np.ndarray]:
     for path in paths:
-        if params.core == "regularizer":
+        if kind_type(params).takes_labels:
             yield images.read_labels(path)
         else:
             yield from (decode() for decode in images.read_frames(path))

@@ -39,12 +39,12 @@ def run(args: argparse.Namespace, params: Params) -> Outcome:
     kind = "core" if args.board is None and args.kind == "board" else args.kind
     target = Target.of(args.board or "ecpix5", kind, args.mhz)
     video = None if args.video is None else Video.parse(args.video)
-    design = design_of(args, target, (video.height, video.width) if video else None)
-    found = fit(design.params, target)
-    params, size = found.params, (design.width, design.height)
-    passes = args.passes or StopRule.of(params, size[0] * size[1]).max_passes if params.core == "frame" else 1
-    latency, period = timing.latency(params, *size, passes), timing.frame_period(params, *size, passes)
-    changes = None if found.fits else nearest(design.params, target)
+    asked, design = design_of(args, target, (video.height, video.width) if video else None)
+    found = fit(asked, target)
+    spec, size = found.params, (design.width, design.height)
+    passes = args.passes or StopRule.of(spec, size[0] * size[1]).max_passes if design.kind.keeps_frame else 1
+    latency, period = timing.latency(spec, *size, passes), timing.frame_period(spec, *size, passes)
+    changes = None if found.fits else nearest(asked, target)
     report = {
         "board": target.board.name,
         "chip": target.chip.name,
@@ -61,11 +61,11 @@ def run(args: argparse.Namespace, params: Params) -> Outcome:
         "latency_us": latency / target.mhz,
         "frame_cycles": period,
         "frames_per_second": target.mhz * 1e6 / period,
-        "video_mhz": video and video.mhz(params, passes),
-        "design": params.given(),
+        "video_mhz": video and video.mhz(spec, passes),
+        "design": spec.given(),
     }
 
-    frames = f"{design.width}×{design.height}" + f" in {passes} passes" * (params.core == "frame")
+    frames = f"{design.width}×{design.height}" + f" in {passes} passes" * (design.kind.keeps_frame)
     lines = [
         f"{target}, estimated:",
         found.used.table(target.chip.capacity),

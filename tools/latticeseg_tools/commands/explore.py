@@ -54,7 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace, params: Params) -> Outcome:
     target, video = Target.of(args.board, "board"), Video.parse(args.video)
     params = Target.of(args.board).params(args.preset, args.options)
-    if params.core != "stream":
+    if params.chosen_core != "stream":
         raise LatticesegError(
             "explore sizes the stream core, which live video needs; leave converge and core out"
         )

@@ -19,7 +19,8 @@ from latticeseg import images, segmentation
 from latticeseg._support import progress
 from latticeseg._support.errors import LatticesegError
 from latticeseg.fixed import hopfield
-from latticeseg.params import PRESETS, Params
+from latticeseg.params import PRESETS, Params, Spec
+from latticeseg_hdl.datapaths.kinds import kind_type
 from latticeseg_hdl.design import Design
 from latticeseg_hdl.link.protocol import BAUD
 from latticeseg_tools.arguments import shared
@@ -51,7 +52,7 @@ def run(args: argparse.Namespace, params: Params) -> Outcome:
         channel = Channel(port, patience)
         core = RemoteCore(channel)
         params = core.params(PRESETS[args.preset or "default"] | args.options)
-        job = _regularizing(args, params) if params.core == "regularizer" else _segmenting(args, params)
+        job = _regularizing(args, params) if kind_type(params).takes_labels else _segmenting(args, params)
         started = time.perf_counter()
         core.configure(job.design)
         with progress.bar("on the board", unit="B") as show:
@@ -83,7 +84,7 @@ class _Job:
     palette: np.ndarray | None = None
 
 
-def _segmenting(args: argparse.Namespace, params: Params) -> _Job:
+def _segmenting(args: argparse.Namespace, params: Spec) -> _Job:
     model = shared.model_of(args)
     if model and model.classes != params.classes:
         raise LatticesegError(
@@ -98,7 +99,7 @@ def _segmenting(args: argparse.Namespace, params: Params) -> _Job:
     return _Job(design, plan.picture.codes(), segmentation.run(whole, "fixed").labels)
 
 
-def _regularizing(args: argparse.Namespace, params: Params) -> _Job:
+def _regularizing(args: argparse.Namespace, params: Spec) -> _Job:
     if args.model:
         raise LatticesegError(
             "the board's core is a regularizer, which has no class model; leave --model out"
@@ -114,7 +115,7 @@ def _regularizing(args: argparse.Namespace, params: Params) -> _Job:
     return _Job(design, labels, hopfield.regularize(labels, params, params.regularize), palette)
 
 
-def _check_size(path: Path, image: np.ndarray, params: Params) -> None:
+def _check_size(path: Path, image: np.ndarray, params: Spec) -> None:
     height, width = image.shape[:2]
     if width > params.max_width or height > params.max_height:
         raise LatticesegError(

@@ -12,6 +12,7 @@ from latticeseg._support import files
 from latticeseg.classes.anchored import AnchoredModel
 from latticeseg.params import Params
 from latticeseg_hdl import timing
+from latticeseg_hdl.datapaths.kinds import kind_type
 from latticeseg_tools.arguments import shared
 from latticeseg_tools.export.folder import write_folder
 from latticeseg_tools.export.recipe import Recipe, parse_size, saved_arguments
@@ -50,10 +51,10 @@ def run(args: argparse.Namespace, params: Params) -> Outcome:
     takes = f"{params.pixel_bits}-bit {'grey' if params.channels == 1 else 'colour'}"
     lines = [
         f"{report['verilog']}: {params.core} core, {params.classes} classes, {params.lanes} lane(s),"
-        f" {design.width}×{design.height} {'labels' if params.core == 'regularizer' else takes} from reset",
+        f" {design.width}×{design.height} {'labels' if design.kind.takes_labels else takes} from reset",
         f"{args.output / recipe.name}.md is the datasheet, and says how to run the bench",
     ]
-    if recipe.model is None and params.core != "regularizer":
+    if recipe.model is None and not design.kind.takes_labels:
         lines.append("its classes are evenly spaced greys; --fit IMAGE takes them from an image")
     return Outcome(report, "\n".join(lines))
 
@@ -68,12 +69,14 @@ def _recipe(args: argparse.Namespace, params: Params) -> Recipe:
     files.check_outputs([args.output / f"{recipe.name}.v"], [args.fit, *shared.shared_inputs(args)])
 
     model = cast("AnchoredModel | None", shared.model_of(args))
-    if args.fit and params.core != "regularizer":
+    if args.fit and not kind_type(params).takes_labels:
         if shape:
             recipe = dataclasses.replace(recipe, params=params.for_frame(shape[1], shape[0]))
         recipe = recipe.fitted(args.fit, model)
     elif model is not None:
         recipe = recipe.with_model(model)
     elif args.fit:
-        recipe = recipe.fitted_to_labels(args.fit, params.classes if "classes" in args.options else 0)
+        recipe = recipe.fitted_to_labels(
+            args.fit, 0 if params.classes == "auto" else args.options.get("classes", 0)
+        )
     return dataclasses.replace(recipe, shape=shape or recipe.shape)

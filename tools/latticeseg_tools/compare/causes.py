@@ -5,7 +5,7 @@ import dataclasses
 import numpy as np
 
 from latticeseg.metrics import pixel_error
-from latticeseg.params import OPTIONS, Params
+from latticeseg.params import OPTIONS, Spec
 from latticeseg.segmentation import Plan, run
 
 CAUSES = {
@@ -36,7 +36,7 @@ class Rung:
         )
 
 
-def settled_stages(params: Params) -> int:
+def settled_stages(params: Spec) -> int:
     """As many iterations as `converge` might take, within what one pass may have."""
     _, most = OPTIONS["stages"][1].bounds or (0, 0)
     return max(params.stages, min(params.max_iterations, int(most)))
@@ -47,8 +47,8 @@ def ladder(plan: Plan, floating: np.ndarray, fixed: np.ndarray, truth: np.ndarra
     params = plan.params
 
     def labels(**changes: object) -> np.ndarray:
-        changed = params.replace(**changes)
-        return floating if changed == params else run(dataclasses.replace(plan, params=changed)).labels
+        changed = plan.replace(**changes)
+        return floating if changed.params == params else run(changed).labels
 
     if params.converge:
         steps = [labels(update="normalize"), floating, floating]

@@ -6,7 +6,7 @@ import jinja2
 from markupsafe import Markup
 
 from latticeseg.palette import PALETTE
-from latticeseg.params import MAX_CLASSES, Params
+from latticeseg.params import MAX_CLASSES, Spec
 from latticeseg_tools.compare.causes import CAUSES
 from latticeseg_tools.compare.comparison import Comparison
 from latticeseg_tools.compare.view import View
@@ -23,7 +23,7 @@ _SIGNALS = {
 _DOTTED_POINTS = 24
 
 
-def render(report: dict[str, Any], params: Params, views: dict[int, View]) -> str:
+def render(report: dict[str, Any], params: Spec, views: dict[int, View]) -> str:
     """`report` is the JSON's content; `views` holds the pictures of some of its images, by index."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),

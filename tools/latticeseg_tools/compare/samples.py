@@ -45,10 +45,8 @@ class Sample:
 
 def shared_params(plans: list[Plan]) -> Params:
     """The parameters of one core that could take all of these images."""
-    sizes = ["classes", "channels", "pixel_bits", "max_width"] + ["max_height"] * (
-        plans[0].params.core == "frame"
-    )
-    return plans[0].params.replace(
+    sizes = ("classes", "channels", "pixel_bits", "max_width", "max_height")
+    return plans[0].asked.replace(
         **{name: max(getattr(each.params, name) for each in plans) for name in sizes}
     )
 

@@ -10,7 +10,6 @@ from amaranth.lib.wiring import In
 from latticeseg.fixed.formats import NAT_FRACTION
 from latticeseg.fixed.model import FixedModel
 from latticeseg_hdl import timing
-from latticeseg_hdl.control.registers import register_table
 from latticeseg_hdl.design import Design
 from latticeseg_hdl.lib.axi_lite import ADDRESS_BITS
 from latticeseg_hdl.ports import input_format, output_format
@@ -52,7 +51,7 @@ def write_folder(recipe: Recipe, folder: Path) -> list[str]:
 def _facts(design: Design, recipe: Recipe, top: emission.Top) -> dict[str, Any]:
     """What the templates can name."""
     params = design.params
-    registers = register_table(design) if params.control else []
+    registers = design.registers if params.control else []
     members = top.signature.members
     ports = {name: (member.flow is In, member.shape) for name, member in members.items()}
     return {

@@ -13,6 +13,7 @@ from latticeseg.classes.anchored import AnchoredModel, anchor
 from latticeseg.images import read_image, read_labels
 from latticeseg.params import MAX_CLASSES, Params
 from latticeseg.segmentation import plan
+from latticeseg_hdl.datapaths.kinds import kind_type
 from latticeseg_hdl.design import Design, check_buildable
 
 _TABLE = "verilog"
@@ -37,7 +38,7 @@ class Recipe:
                 f"the prefix {self.prefix!r:.60} is not a plain name; use a letter and then up to 39 letters"
                 " or digits, with single underscores between them"
             )
-        if self.model is not None and self.params.core == "regularizer":
+        if self.model is not None and kind_type(self.params).takes_labels:
             raise LatticesegError("the regularizer core has no class model; leave the model out")
 
     @property
@@ -59,18 +60,18 @@ class Recipe:
         levels = model.in_scale(scale)
         return dataclasses.replace(
             self,
-            params=self.params.replace(pixel_bits=scale.bits),
+            params=self.params.replace(pixel_bits=scale.bits, classes=model.classes, channels=model.channels),
             model=AnchoredModel(levels.means, levels.variances, scale),
         )
 
     def fitted(self, image: Path, model: AnchoredModel | None) -> Self:
         """With the size of an image, and its classes unless `model` gives them."""
-        check_buildable(self.params.replace(classes=self.params.classes or MAX_CLASSES))
+        check_buildable(self.params.replace(classes=2))
         planned = plan(read_image(image), self.params, model)
         assert planned.model is not None
         picture = planned.picture
         return dataclasses.replace(
-            self, params=planned.params, shape=picture.shape, model=anchor(planned.model, picture)
+            self, params=planned.asked, shape=picture.shape, model=anchor(planned.model, picture)
         )
 
     def fitted_to_labels(self, path: Path, classes: int) -> Self:
@@ -92,7 +93,9 @@ class Recipe:
         if self.model is not None:
             table["model"] = f"{self.name}_model.json"
             storage.save_model(folder / table["model"], self.model)
-        storage.save_config(folder / f"{self.name}.toml", self.design().params, **{_TABLE: table})
+        params = kind_type(self.params).completed(self.params)
+        sized = params if self.shape is None else params.for_frame(self.shape[1], self.shape[0])
+        storage.save_config(folder / f"{self.name}.toml", sized, **{_TABLE: table})
 
 
 def saved_arguments(config: Path) -> dict[str, Any]:

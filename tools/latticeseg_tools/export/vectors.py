@@ -8,7 +8,7 @@ import numpy as np
 from bitstring import Bits, pack
 
 from latticeseg_hdl import timing
-from latticeseg_hdl.control.registers import Access, register_table, settings
+from latticeseg_hdl.control.registers import Access
 from latticeseg_hdl.design import Design
 from latticeseg_hdl.lib.axi_lite import ADDRESS_BITS
 from latticeseg_hdl.ports import input_format
@@ -50,7 +50,7 @@ class Vectors:
         self.patience = 0
         """The clocks after which a step has hung."""
         self._rng = np.random.default_rng(params.seed)
-        self._table = {register.name: register for register in register_table(design)}
+        self._table = {register.name: register for register in design.registers}
         if params.control:
             self._program_frames()
         else:
@@ -69,11 +69,12 @@ class Vectors:
         oracle = Oracle(design)
         for shape, count, pauses in ((small, 2, True), ((1, 1), 1, True), (wide, 1, False)):
             self._step(Step.PAUSES, pauses)
-            for name, value in settings(params, shape[1], shape[0], design.model).items():
+            settings = Settings(params, shape, design.model)
+            for name, value in settings.registers().items():
                 if name in ("width", "height") or name.startswith("stop_energy"):
                     self._access(Step.WRITE, name, value)
             self._access(Step.WRITE, "commit", self._table["commit"].pack(apply=1))
-            oracle.commit(Settings(params, shape, design.model))
+            oracle.commit(settings)
             for _ in range(count):
                 oracle.send(input_beats(random_picture(design, self._rng, shape), params))
                 self._frame(oracle.frames[-1], shape[0], shape[0])
@@ -88,7 +89,7 @@ class Vectors:
         design, params = self.design, self.design.params
         sent, checked = timing.pad_rows(params) + _CHECKED_ROWS, _CHECKED_ROWS
         affordable = _LONG_FRAME_CLOCKS // timing.line_beats(params, design.width)
-        if params.core == "frame" or design.height <= max(sent, affordable):
+        if design.kind.keeps_frame or design.height <= max(sent, affordable):
             sent = checked = design.height
         else:
             design = dataclasses.replace(design, height=sent + 1)

@@ -3,8 +3,8 @@
 import dataclasses
 import math
 
-from latticeseg.params import Params
-from latticeseg_hdl.design import uses_tables
+from latticeseg.params import Params, Spec
+from latticeseg_hdl.datapaths.kinds import kind_of
 from latticeseg_tools.fpga.cost.estimate import estimate
 from latticeseg_tools.fpga.resources import Resources
 from latticeseg_tools.fpga.target import Target
@@ -15,9 +15,9 @@ _LOGIC_ROOM = 0.9
 
 @dataclasses.dataclass(frozen=True)
 class Fit:
-    """`params` has its `cost_unit` resolved. `shares` is what it needs of each of the chip's resources."""
+    """`shares` is what it needs of each of the chip's resources."""
 
-    params: Params
+    params: Spec
     used: Resources
     shares: dict[str, float]
 
@@ -39,10 +39,11 @@ class Fit:
 
 def fit(params: Params, target: Target) -> Fit:
     """`cost_unit` auto is the gateware's own choice, unless the chip has room only for the other."""
-    units = ["tables", "multipliers"] if uses_tables(params) else ["multipliers", "tables"]
+    spec = kind_of(params).spec
+    units = sorted(("multipliers", "tables"), key=lambda unit: unit != spec.cost_unit)
     tried: list[Fit] = []
     for unit in units if params.cost_unit == "auto" else units[:1]:
-        chosen = params.replace(cost_unit=unit)
+        chosen = spec.replace(cost_unit=unit)
         used = estimate(chosen, target)
         tried.append(Fit(chosen, used, target.chip.shares(used)))
         if not tried[-1].excess:

@@ -57,7 +57,7 @@ class Target:
 
     def params(self, preset: str | None, options: Mapping[str, Any]) -> Params:
         """The user's choices over the default design, which is left out for another kind of core."""
-        alike = Params.create(preset, **options).core == Params(**self.options).core
+        alike = Params.create(preset, **options).chosen_core == Params(**self.options).chosen_core
         defaults = {**self.chip.options, **(self.options if alike else {})}
         return Params.create(**{**defaults, **PRESETS[preset or "default"], **options})
 

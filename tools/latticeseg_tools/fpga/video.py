@@ -7,6 +7,7 @@ from typing import Self
 from latticeseg._support.errors import LatticesegError
 from latticeseg.params import Params
 from latticeseg_hdl import timing
+from latticeseg_hdl.datapaths.kinds import kind_type
 from latticeseg_hdl.video.rasters import RASTERS
 
 _MODE = re.compile(r"(?:([1-9][0-9]{0,4})x)?([1-9][0-9]{0,4})[p@]([1-9][0-9]{0,3}(?:\.[0-9]{1,3})?)")
@@ -36,7 +37,7 @@ class Video:
         period = timing.frame_period(params, self.width, self.height, passes)
         cycles: float = period
         width, columns, rows = RASTERS.get(self.height, (0, 0, 0))
-        if width == self.width and params.core != "frame":
+        if width == self.width and not kind_type(params).keeps_frame:
             drain = period - timing.line_beats(params, width) * self.height
             cycles = max(columns * rows / params.lanes, drain * rows / (rows - self.height))
         return round(cycles * self.rate / 1e6, 6)

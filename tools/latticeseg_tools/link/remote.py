@@ -7,8 +7,9 @@ import numpy as np
 
 from latticeseg._support.errors import LatticesegError
 from latticeseg._support.options import AUTO
-from latticeseg.params import Params
-from latticeseg_hdl.control.registers import FEATURES, IDENTITY, VERSION, Access, Register, register_table
+from latticeseg.params import Params, Spec
+from latticeseg_hdl.control.registers import Register
+from latticeseg_hdl.control.table import FEATURES, IDENTITY, VERSION
 from latticeseg_hdl.design import Design
 from latticeseg_hdl.link.protocol import COMMAND, COMMAND_BYTES, WORD_BYTES, Operation, packed_label_bits
 from latticeseg_hdl.ports import input_format
@@ -48,19 +49,19 @@ class RemoteCore:
         )
         self._channel.exchange(b"".join(commands), 0)
 
-    def params(self, options: Mapping[str, Any]) -> Params:
+    def params(self, options: Mapping[str, Any]) -> Spec:
         """The core's options with `options`, which may not contradict them."""
         for name, built in self.built.items():
             wanted = options.get(name, built)
-            if wanted != built and wanted != "auto" and (wanted != AUTO or name == "regularize"):
+            if wanted not in (built, AUTO):
                 raise LatticesegError(
                     f"the board's core has {name} {built}, not {wanted}; leave it out, or build again"
                 )
-        return Params(**{**options, **self.built})
+        return Params(**{**options, **self.built}).resolve()
 
     def configure(self, design: Design) -> None:
         """Commit the design's size, class model and other settings. Any error then lights the fault LED."""
-        settings = {each.name: each.reset for each in register_table(design) if each.access is Access.SETTING}
+        settings = design.banks.reset_settings()
         interrupts, commit = self.registers["interrupt_enable"], self.registers["commit"]
         self.write({**settings, interrupts.name: interrupts.pack(error=1), commit.name: commit.pack(apply=1)})
 
@@ -106,7 +107,7 @@ class RemoteCore:
 
 
 def _by_name(design: Design) -> dict[str, Register]:
-    return {register.name: register for register in register_table(design)}
+    return {register.name: register for register in design.registers}
 
 
 def _command(operation: Operation, argument: int, **flags: bool) -> bytes:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from latticeseg.params import Params
+from latticeseg.params import Spec
 
 
 def percent(share: float | None) -> str:
@@ -26,11 +26,11 @@ def parting(iteration: int | None) -> str:
     return f"at iteration {iteration}" if iteration else "at the start"
 
 
-def design(params: Params) -> str:
-    run = "until it settles" if params.converge else count(params.stages, "stage")
+def design(spec: Spec) -> str:
+    run = "until it settles" if spec.converge else count(spec.stages, "stage")
     return (
-        f"{params.method}, {params.classes} classes, {run}, {params.activation_bits}-bit activations,"
-        f" {params.cost_bits}-bit costs, means with {count(params.mean_fraction_bits, 'fraction bit')}"
+        f"{spec.method}, {spec.classes} classes, {run}, {spec.activation_bits}-bit activations,"
+        f" {spec.cost_bits}-bit costs, means with {count(spec.mean_fraction_bits, 'fraction bit')}"
     )
 
 

@@ -50,7 +50,8 @@ def candidates(base: Params, pinned: Collection[str], target: Target, video: Vid
 
     The `pinned` options stay as in `base`.
     """
-    exact = base.activation_bits
+    spec = base.resolve()
+    exact = spec.activation_bits
     ranges: dict[str, Sequence[int]] = {
         "lanes": (1, 2, 4, 8),
         "stages": (1, 2, 3, 4, 6, 8, 12, 16, 24, 32),
@@ -58,12 +59,12 @@ def candidates(base: Params, pinned: Collection[str], target: Target, video: Vid
         "cost_bits": range(3, 9) if base.data_term else [base.cost_bits],
         "mean_fraction_bits": (1, 3),
     }
-    ranges |= {name: [getattr(base, name)] for name in ranges if name in pinned}
+    ranges |= {name: [getattr(spec, name)] for name in ranges if name in pinned}
     lanes = ranges.pop("lanes")
     found, fast = [], []
     for values in itertools.product(*ranges.values()):
         for params in (base.replace(lanes=n, **dict(zip(ranges, values, strict=True))) for n in lanes):
-            if video.mhz(params) > mhz or params.lanes * params.stages * params.classes > MAX_NEURONS:
+            if video.mhz(params) > mhz or params.lanes * params.resolve().stages * spec.classes > MAX_NEURONS:
                 continue
             fast.append(fit(params, target))
             if not fast[-1].excess:
@@ -88,7 +89,7 @@ def measure(plans: Sequence[Plan], designs: Sequence[Fit], video: Video) -> list
     """One run of the fixed engine, watched after each iteration, serves every count of stages."""
 
     def changed(plan: Plan, **changes: Any) -> Plan:
-        return dataclasses.replace(plan, params=plan.params.replace(regularize=0, **changes))
+        return plan.replace(regularize=0, **changes)
 
     settled = [run(changed(plan, stages=settled_stages(plan.params))).labels for plan in plans]
     pixels = sum(labels.size for labels in settled)

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from latticeseg._support.errors import LatticesegError
-from latticeseg.params import Params
+from latticeseg.params import Params, Spec
+from latticeseg_hdl.datapaths.kinds import kind_of, kind_type
 from latticeseg_tools.fpga.fitting import Fit, fit
 from latticeseg_tools.fpga.target import Target
 from latticeseg_tools.output.wording import flags
@@ -58,7 +59,8 @@ def nearest(params: Params, target: Target) -> dict[str, Any] | None:
     changes = _reductions(freed, target) if fit(freed, target).excess else {}
     if changes is None:
         return None
-    best = fit(freed.replace(**changes), target).params
+    best = freed.replace(**changes)
+    best = best.replace(cost_unit=fit(best, target).params.cost_unit)
     for name in (*target.chip.options, "cost_unit"):
         if fit(best.replace(**{name: getattr(params, name)}), target).excess:
             changes[name] = getattr(best, name)
@@ -69,13 +71,14 @@ def nearest(params: Params, target: Target) -> dict[str, Any] | None:
 
 def _reductions(params: Params, target: Target) -> dict[str, Any] | None:
     """The best of each option lowered alone, and of several halved in turn."""
+    spec = kind_of(params).spec
 
     def excess(changes: Mapping[str, Any]) -> float:
         return fit(params.replace(**changes), target).excess
 
     def felt(changes: Mapping[str, Any]) -> float:
         lost = {
-            name: (getattr(params, name) + 0.5) / (value + 0.5)
+            name: (getattr(spec, name) + 0.5) / (value + 0.5)
             for name, value in changes.items()
             if name in lower
         }
@@ -84,19 +87,19 @@ def _reductions(params: Params, target: Target) -> dict[str, Any] | None:
     def restored(changes: dict[str, Any]) -> dict[str, Any]:
         """Each option raised again, the most felt first, as far as the design still fits."""
         for name in sorted(changes.keys() & lower.keys(), key=lambda name: -_KNOBS[name][1]):
-            values = [*lower[name], getattr(params, name)]
+            values = [*lower[name], getattr(spec, name)]
             low, high = values.index(changes[name]), len(values)
             while high - low > 1:
                 middle = (low + high) // 2
                 low, high = (low, middle) if excess(changes | {name: values[middle]}) else (middle, high)
             changes = changes | {name: values[low]}
-        return {name: value for name, value in changes.items() if value != getattr(params, name)}
+        return {name: value for name, value in changes.items() if value != getattr(spec, name)}
 
-    lower = _lower_values(params)
+    lower = _lower_values(spec)
     options = [restored({name: values[0]}) for name, values in lower.items() if not excess({name: values[0]})]
     changes: dict[str, Any] = {}
     while left := excess(changes):
-        halved = (_halved(name, changes.get(name, getattr(params, name)), lower[name]) for name in lower)
+        halved = (_halved(name, changes.get(name, getattr(spec, name)), lower[name]) for name in lower)
         steps = [changes | step for step in halved if step]
         if not steps:
             return None
@@ -104,14 +107,14 @@ def _reductions(params: Params, target: Target) -> dict[str, Any] | None:
     return min([*options, restored(changes)], key=felt)
 
 
-def _lower_values(params: Params) -> dict[str, list[Any]]:
-    unused = {"max_height": params.core != "frame", "camera_fifo": not params.camera}
+def _lower_values(spec: Spec) -> dict[str, list[Any]]:
+    unused = {"max_height": not kind_type(spec).keeps_frame, "camera_fifo": not spec.camera}
     lower = {
-        name: [value for value in values if value < getattr(params, name)]
+        name: [value for value in values if value < getattr(spec, name)]
         for name, (values, _) in _KNOBS.items()
         if not unused.get(name)
     }
-    if params.core == "regularizer":
+    if kind_type(spec).takes_labels:
         lower["regularize"].remove(0)
     return {name: values for name, values in lower.items() if values}
 
@@ -128,7 +131,7 @@ def shortfall(found: Fit, target: Target, changes: Mapping[str, Any] | None) -> 
     return f"the design does not fit the {target.chip.name}: it needs an estimated {lacks}; {remedy}"
 
 
-def fitted(params: Params, target: Target) -> Params:
+def fitted(params: Params, target: Target) -> Spec:
     """`params` with `cost_unit` resolved, or a refusal."""
     found = fit(params, target)
     if not found.fits:

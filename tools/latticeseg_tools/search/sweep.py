@@ -11,7 +11,7 @@ from latticeseg._support.errors import LatticesegError
 from latticeseg.lattice.model import ClassModel
 from latticeseg.params import Params
 from latticeseg.segmentation import Plan, run
-from latticeseg_hdl.design import Design
+from latticeseg_hdl.design import check_buildable
 from latticeseg_tools.compare.samples import Sample, shared_params
 from latticeseg_tools.fpga.fitting import Fit, fit
 from latticeseg_tools.fpga.resources import Resources
@@ -66,7 +66,8 @@ class _Search:
         self.plans, self.target = plans, target
         self.floats = [run(plan).labels for plan in plans]
         self.measured: dict[tuple[int, ...], float] = {}
-        self.params = params = shared_params(plans)
+        asked = shared_params(plans)
+        self.params = params = asked.resolve()
         exact = params.replace(activation_bits="auto").activation_bits
         self.ranges = {
             "cost_bits": range(1, max(10, params.cost_bits) + 1),
@@ -77,8 +78,9 @@ class _Search:
             del self.ranges["cost_bits"]
         self.hardware: Params | None
         try:
+            check_buildable(params)
             # One cost unit for all widths, so that the costs differ by the widths alone.
-            self.hardware = fit(Design.of(params.replace(**target.chip.options)).params, target).params
+            self.hardware = fit(asked.replace(**target.chip.options), target).params
         except LatticesegError:
             self.hardware = None
 
@@ -118,10 +120,7 @@ class _Search:
     def _agreement(self, widths: Widths) -> float:
         key = tuple(widths.values())
         if key not in self.measured:
-            fixed = (
-                run(dataclasses.replace(plan, params=plan.params.replace(**widths)), "fixed")
-                for plan in self.plans
-            )
+            fixed = (run(plan.replace(**widths), "fixed") for plan in self.plans)
             agreeing = sum(
                 np.count_nonzero(result.labels == labels)
                 for result, labels in zip(fixed, self.floats, strict=True)

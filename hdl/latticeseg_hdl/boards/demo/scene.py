@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 from amaranth import Cat, Module, Mux, Signal, Value, signed
-from amaranth.lib import wiring
+from amaranth.lib import data, wiring
 from amaranth.lib.wiring import Out
 
 from latticeseg.lattice.model import ClassModel
 from latticeseg.palette import PALETTE
 from latticeseg_hdl.design import Design
 from latticeseg_hdl.lib.arithmetic import lookup
+from latticeseg_hdl.lib.structs import fill
 from latticeseg_hdl.ports import input_format
 
 _DISCS = (
@@ -28,6 +29,7 @@ MAX_CLASSES = len(_DISCS) + 1
 _DICE, _DIE_BITS, _NOISE_SHIFT = 4, 5, 1
 _NOISE_MEAN = 2**_NOISE_SHIFT * _DICE * (2**_DIE_BITS - 1) // 2
 _NOISE_VARIANCE = 4**_NOISE_SHIFT * _DICE * (4**_DIE_BITS - 1) / 12
+_FLAGS = data.StructLayout({"valid": 1, "user": 1, "last": 1})
 _CONTRAST = 0.65
 _SEED = 0x9E3779B97F4A7C15
 
@@ -53,7 +55,7 @@ class Scene(wiring.Component):
         ends_line = x == width - 1
         ends_frame = ends_line & (y == height - 1)
         label = Signal(range(self._design.params.classes))
-        tags = [Signal(3, name=f"tags_{step}") for step in range(2)]
+        tags = [Signal(_FLAGS, name=f"tags_{step}") for step in range(2)]
         with m.If(self.o.ready | ~self.o.valid):
             m.d.sync += x.eq(Mux(ends_line, 0, x + 1))
             m.d.sync += y.eq(Mux(ends_frame, 0, y + ends_line))
@@ -66,9 +68,11 @@ class Scene(wiring.Component):
                     m.d.sync += label.eq(1 + number % (self._design.params.classes - 1))
 
             m.d.sync += [
-                tags[0].eq(Cat(1, (x == 0) & (y == 0), ends_line)),
+                fill(tags[0], valid=1, user=(x == 0) & (y == 0), last=ends_line),
                 tags[1].eq(tags[0]),
-                Cat(self.o.valid, self.o.payload.user, self.o.payload.last).eq(tags[1]),
+                self.o.valid.eq(tags[1].valid),
+                self.o.payload.user.eq(tags[1].user),
+                self.o.payload.last.eq(tags[1].last),
                 self.o.payload.data.eq(self._colour(m, label)),
             ]
         return m

@@ -119,7 +119,7 @@ class Show(wiring.Component):
 
 def demo_design(params: Params, sweeps: tuple[Scan, Scan] = VGA) -> Design:
     """The core for half of the screen, with the scene's own classes."""
-    shape = sweeps[1].active, sweeps[0].active // 2
+    shape, params = (sweeps[1].active, sweeps[0].active // 2), params.resolve()
     for name, needed in _NEEDS.items():
         if getattr(params, name) != needed:
             raise LatticesegError(

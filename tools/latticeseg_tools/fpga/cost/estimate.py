@@ -5,7 +5,7 @@ import importlib.resources
 import json
 from collections.abc import Mapping
 
-from latticeseg.params import Params
+from latticeseg.params import Spec
 from latticeseg_tools.fpga.chips import Family
 from latticeseg_tools.fpga.cost import logic, structure
 from latticeseg_tools.fpga.cost.logic import Part
@@ -22,7 +22,7 @@ _TOP_LOGIC = {"board": (600, 450), "demo": (1600, 670)}
 Factors = Mapping[str, Mapping[str, float]]
 
 
-def estimate(params: Params, target: Target) -> Resources:
+def estimate(params: Spec, target: Target) -> Resources:
     """Of the core and what `target` puts around it. `params` are a `Design`'s."""
     family = target.chip.family
     factors = _factors()[family.name]
@@ -40,7 +40,7 @@ def key(part: Part) -> str:
     return f"{part.block}.{part.name}"
 
 
-def parts(params: Params, family: Family, kind: str) -> list[Part]:
+def parts(params: Spec, family: Family, kind: str) -> list[Part]:
     """The core's own logic, that which joins its RAMs' banks, and the top level's."""
     # The demo never writes a register, so synthesis drops the control port.
     found = list(logic.parts(params.replace(control=False) if kind == "demo" else params))

@@ -17,10 +17,11 @@ from latticeseg.fixed.formats import (
     Formats,
 )
 from latticeseg.fixed.hopfield import PHASES, PRESSURE_BITS, SizeTerm
-from latticeseg.params import Params
-from latticeseg_hdl.design import reestimates, uses_tables
+from latticeseg.params import Spec
+from latticeseg_hdl.datapaths.kinds import kind_of
 from latticeseg_hdl.lattice import layouts, neuron
 from latticeseg_hdl.lattice.costs import start_delay
+from latticeseg_hdl.lattice.geometry import Geometry
 from latticeseg_hdl.lattice.stage import stage_delay
 from latticeseg_hdl.lib.arithmetic import largest_delay
 from latticeseg_hdl.lib.pipeline import tree_depth
@@ -38,8 +39,8 @@ class Part(NamedTuple):
     ffs: float
 
 
-def parts(params: Params) -> Iterator[Part]:
-    formats = Formats(params)
+def parts(params: Spec) -> Iterator[Part]:
+    formats = Formats.of(params)
     blocks = {
         "ports": _ports,
         "control": params.control and _control,
@@ -53,7 +54,7 @@ def parts(params: Params) -> Iterator[Part]:
             "windows": _windows,
             "neurons": _neurons,
             "sums": (params.statistics or params.core == "frame" or params.adapt) and _sums,
-            "estimator": reestimates(params) and _estimator,
+            "estimator": kind_of(params).reestimates and _estimator,
             "frame": params.core == "frame" and _frame,
         }
     for block, count in blocks.items():
@@ -85,13 +86,16 @@ def _window(lanes: int, cell: float, count: float) -> tuple[float, float]:
     return count * cell * (3 * lanes + 3), count * cell * (14 * lanes + 3)
 
 
-def _pointer_bits(formats: Formats) -> int:
-    return formats.line_beats.bit_length()
+def _pointer_bits(params: Spec) -> int:
+    return Geometry.of(params).line_beats.bit_length()
 
 
-def _ports(params: Params, formats: Formats) -> Counts:
-    beat, entry = input_format(params).bits, fifo_entry(formats).size
-    size = layouts.size(formats).size
+def _ports(params: Spec, formats: Formats) -> Counts:
+    beat, entry = (
+        input_format(params).bits,
+        fifo_entry(kind_of(params).output_format, formats.label_bits).size,
+    )
+    size = layouts.size(Geometry.of(params)).size
     yield "fixed", 150, 70
     yield "counters", size * (2 + 2 * params.control), size * (1 + params.control / 2)
     yield "input", beat, 3 * beat
@@ -100,32 +104,38 @@ def _ports(params: Params, formats: Formats) -> Counts:
         yield "camera", 200 + 2 * beat, 150 + 3 * beat
 
 
-def _control(params: Params, formats: Formats) -> Counts:
+def _control(params: Spec, formats: Formats) -> Counts:
     lattice = params.core != "regularizer"
     model = layouts.class_model(formats).size * lattice
-    settings = model + params.data_term * GAIN_BITS + (params.core == "frame") * (32 + formats.energy_bits)
-    results = (params.statistics or params.core == "frame") * formats.energy_bits
-    results += params.statistics * layouts.statistics(formats).size
-    registers = params.classes * (2 * params.channels + 1) * (lattice + reestimates(params))
+    settings = (
+        model
+        + params.data_term * GAIN_BITS
+        + (params.core == "frame") * (32 + layouts.energy_bits(formats, Geometry.of(params)))
+    )
+    results = (params.statistics or params.core == "frame") * layouts.energy_bits(
+        formats, Geometry.of(params)
+    )
+    results += params.statistics * layouts.statistics(formats, Geometry.of(params)).size
+    registers = params.classes * (2 * params.channels + 1) * (lattice + kind_of(params).reestimates)
     registers += params.statistics * params.classes * (4 * params.channels + 1)
     yield "fixed", 350, 300
     yield "settings", 0.7 * settings, 2 * settings
-    yield "results", 0.7 * (results + model * reestimates(params)), results
+    yield "results", 0.7 * (results + model * kind_of(params).reestimates), results
     yield "registers", 4 * registers, 2 * registers
 
 
-def _terms(params: Params, formats: Formats) -> Counts:
+def _terms(params: Spec, formats: Formats) -> Counts:
     terms = params.lanes * params.classes * params.channels
-    units = 1 if uses_tables(params) else terms
+    units = 1 if Geometry.of(params).tables else terms
     scaled = formats.mean_bits + formats.scale_bits - formats.deviation_shift
     # With no control port the class model is constant, and so is one side of each subtraction.
     yield (
-        "distance" if params.control or uses_tables(params) else "constant_distance",
+        "distance" if params.control or Geometry.of(params).tables else "constant_distance",
         units * 3 * formats.mean_bits,
         units * (2 * formats.mean_bits + 1),
     )
     yield "products", units * (scaled - DEVIATION_BITS + 2), units * (scaled + DEVIATION_BITS + TERM_BITS)
-    if uses_tables(params):
+    if Geometry.of(params).tables:
         pairs = params.classes * params.channels
         yield "choice", 0.7 * pairs * (formats.mean_bits + formats.scale_bits) * params.control, pairs
         yield "filler", 50, 55
@@ -133,12 +143,12 @@ def _terms(params: Params, formats: Formats) -> Counts:
         yield "tables", 0, reading + (params.lanes - 1) * (TERM_BITS + params.pixel_bits + pairs)
 
 
-def _costs(params: Params, formats: Formats) -> Counts:
+def _costs(params: Spec, formats: Formats) -> Counts:
     neurons, total = params.lanes * params.classes, TERM_BITS + tree_depth(params.channels + 1)
     luts, ffs = _argmax(params.classes, total, params.compact)
     yield "totals", neurons * params.channels * total, neurons * params.channels * total
     yield "cheapest", params.lanes * luts, params.lanes * ffs
-    yield "tags", 0, (params.lanes + _TAG_BITS) * start_delay(formats)
+    yield "tags", 0, (params.lanes + _TAG_BITS) * start_delay(formats, Geometry.of(params))
     if params.data_term:
         # Past four classes, the comparison has already delayed the totals for some of their wait.
         heats = params.classes > 4
@@ -158,17 +168,21 @@ def _costs(params: Params, formats: Formats) -> Counts:
         )
 
 
-def _edges(params: Params, formats: Formats) -> Counts:
+def _edges(params: Spec, formats: Formats) -> Counts:
     bits, lanes = formats.brightness_bits, params.lanes
     yield "window", *_window(lanes, bits + 1 + params.classes / 2, 1)
-    yield "sobel", lanes * 18 * bits, lanes * (bits * (16 + start_delay(formats)) + 6 * params.classes)
-    yield "pointers", 6 * _pointer_bits(formats), 4 * _pointer_bits(formats) + 12 * (lanes + _TAG_BITS)
+    yield (
+        "sobel",
+        lanes * 18 * bits,
+        lanes * (bits * (16 + start_delay(formats, Geometry.of(params))) + 6 * params.classes),
+    )
+    yield "pointers", 6 * _pointer_bits(params), 4 * _pointer_bits(params) + 12 * (lanes + _TAG_BITS)
 
 
-def _windows(params: Params, formats: Formats) -> Counts:
+def _windows(params: Spec, formats: Formats) -> Counts:
     lanes, stages, state = params.lanes, params.stages, layouts.state(formats).size
     zeros = params.classes * (params.activation_bits - 1) * (params.core == "stream")
-    pointers = stages * (4 + 2 * params.data_term) * _pointer_bits(formats)
+    pointers = stages * (4 + 2 * params.data_term) * _pointer_bits(params)
     yield "rows", *_window(lanes, state * stages - 0.75 * zeros, 1)
     yield "costs", 0, stages * lanes * layouts.costs(formats).size
     yield "pointers", 1.5 * pointers, pointers
@@ -177,7 +191,7 @@ def _windows(params: Params, formats: Formats) -> Counts:
     yield "tags", stages * (10 + 3 * lanes), stages * (lanes + _TAG_BITS) * (stage_delay(formats) + 1)
 
 
-def _neurons(params: Params, formats: Formats) -> Counts:
+def _neurons(params: Spec, formats: Formats) -> Counts:
     lanes, classes, bits = params.lanes, params.classes, params.activation_bits
     pixels = lanes * params.stages
     neurons = pixels * classes
@@ -211,50 +225,59 @@ def _neurons(params: Params, formats: Formats) -> Counts:
     yield "outcome", 0, lanes * classes * (3 + 2 * bits * (params.statistics or params.core == "frame"))
 
 
-def _sums(params: Params, formats: Formats) -> Counts:
+def _sums(params: Spec, formats: Formats) -> Counts:
     lanes, classes = params.lanes, params.classes
     if params.statistics or params.core == "frame":
         bits = lanes * classes * params.activation_bits
         late = neuron.delay(formats) - neuron.cost_time(formats) - largest_delay(classes)
-        yield "energy", 5 * bits + formats.energy_bits, (4 + late) * bits + formats.energy_bits
-    if params.statistics or reestimates(params):
-        totals, addend = layouts.statistics(formats).size, 3 * params.pixel_bits * params.channels + 1
+        yield (
+            "energy",
+            5 * bits + layouts.energy_bits(formats, Geometry.of(params)),
+            (4 + late) * bits + layouts.energy_bits(formats, Geometry.of(params)),
+        )
+    if params.statistics or kind_of(params).reestimates:
+        totals, addend = (
+            layouts.statistics(formats, Geometry.of(params)).size,
+            3 * params.pixel_bits * params.channels + 1,
+        )
         yield "totals", totals, totals
         yield "addends", classes * addend * (lanes - 1), classes * addend * (2 * lanes - 1)
         yield (
             "pixels",
             0,
-            lanes * layouts.pixel(formats).size * (3 + start_delay(formats) * (params.core == "stream")),
+            lanes
+            * layouts.pixel(formats).size
+            * (3 + start_delay(formats, Geometry.of(params)) * (params.core == "stream")),
         )
 
 
-def _estimator(params: Params, formats: Formats) -> Counts:
+def _estimator(params: Spec, formats: Formats) -> Counts:
     moment, model = 2 * params.pixel_bits + MOMENT_FRACTION, layouts.class_model(formats).size
     yield (
         "arithmetic",
-        20 * moment + 5 * formats.count_bits,
-        (8 + params.channels) * moment + 5 * formats.count_bits,
+        20 * moment + 5 * Geometry.of(params).count_bits,
+        (8 + params.channels) * moment + 5 * Geometry.of(params).count_bits,
     )
-    yield "model", model + 0.7 * layouts.statistics(formats).size, model
+    yield "model", model + 0.7 * layouts.statistics(formats, Geometry.of(params)).size, model
 
 
-def _frame(params: Params, formats: Formats) -> Counts:
+def _frame(params: Spec, formats: Formats) -> Counts:
     state = layouts.activations(formats).size
     yield "fixed", 350, 200
     yield "words", params.lanes * state, params.lanes * (2 * layouts.pixel(formats).size + 6 * state)
 
 
-def _hopfield(params: Params, formats: Formats) -> Counts:
+def _hopfield(params: Spec, formats: Formats) -> Counts:
     phases, lanes, classes = len(PHASES) * params.regularize, params.lanes, params.classes
     updaters, label = phases * math.ceil(lanes / 2), formats.label_bits
     delay = 7 + largest_delay(classes)
     yield "windows", *_window(lanes, 1.6 * label + 1, phases)
-    yield "pointers", phases * (6 * _pointer_bits(formats) + 35), phases * (4 * _pointer_bits(formats) + 15)
+    yield "pointers", phases * (6 * _pointer_bits(params) + 35), phases * (4 * _pointer_bits(params) + 15)
     yield "waiting", 0, phases * ((lanes + _TAG_BITS) * (delay + 7) + lanes * 2 * label * delay)
     luts, ffs = _argmax(classes, 4)
     yield "rival", updaters * (luts + 28 * classes + 20), updaters * (ffs + 26 * classes + 25)
     if step := SizeTerm.of(params).step:
-        growth = formats.count_bits + step.bit_length()
+        growth = Geometry.of(params).count_bits + step.bit_length()
         each = phases * classes
         yield (
             "pressures",

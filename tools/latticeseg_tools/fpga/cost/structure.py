@@ -6,11 +6,12 @@ from typing import Any
 
 from latticeseg.fixed.formats import DEVIATION_BITS, EXCESS_BITS, GAIN_BITS, TERM_BITS, Formats
 from latticeseg.fixed.hopfield import PHASES
-from latticeseg.params import Params
+from latticeseg.params import Spec
 from latticeseg_hdl import timing
 from latticeseg_hdl.datapaths.frame import kept
-from latticeseg_hdl.design import reestimates, uses_tables
+from latticeseg_hdl.datapaths.kinds import kind_of
 from latticeseg_hdl.lattice import edges, layouts
+from latticeseg_hdl.lattice.geometry import Geometry
 from latticeseg_hdl.lattice.stage import COST_LEAD, stage_delay
 from latticeseg_hdl.lib.frame_store import bank_depths
 from latticeseg_hdl.lib.line_buffer import LineBuffer
@@ -21,12 +22,14 @@ from latticeseg_tools.fpga.cost.packing import Memory
 _LARGEST_SQUARE_IN_LUTS = 4
 
 
-def memories(params: Params) -> Iterator[Memory]:
-    formats, lanes = Formats(params), params.lanes
+def memories(params: Spec) -> Iterator[Memory]:
+    formats, lanes = Formats.of(params), params.lanes
 
     def line(block: str, width: int, count: int = 1, spare: int = 0, **rest: Any) -> Memory:
-        buffer = LineBuffer(width, formats.line_beats + spare).depth
-        return Memory(block, width, buffer, count, may_collide=buffer == formats.line_beats + spare, **rest)
+        buffer = LineBuffer(width, Geometry.of(params).line_beats + spare).depth
+        return Memory(
+            block, width, buffer, count, may_collide=buffer == Geometry.of(params).line_beats + spare, **rest
+        )
 
     def window(block: str, cell: int, count: int, read_above: range | list[int]) -> Iterator[Memory]:
         """Of the row above, a window's user may need only some bits of each cell."""
@@ -36,7 +39,7 @@ def memories(params: Params) -> Iterator[Memory]:
 
     yield Memory(
         "ports",
-        fifo_entry(formats).size,
+        fifo_entry(kind_of(params).output_format, formats.label_bits).size,
         fifo_depth(timing.in_flight(params)),
         forced=False,
         may_collide=True,
@@ -52,7 +55,7 @@ def memories(params: Params) -> Iterator[Memory]:
     if params.core == "regularizer":
         return
 
-    if uses_tables(params):
+    if Geometry.of(params).tables:
         yield Memory(
             "terms",
             params.classes * TERM_BITS,
@@ -73,22 +76,22 @@ def memories(params: Params) -> Iterator[Memory]:
             "windows", lanes * layouts.costs(formats).size, params.stages, stage_delay(formats) + COST_LEAD
         )
     if params.core == "frame":
-        for depth in bank_depths(formats.line_beats * params.max_height):
+        for depth in bank_depths(Geometry.of(params).line_beats * params.max_height):
             yield Memory("frame", lanes * layouts.pixel(formats).size, max(depth, 2))
             yield Memory("frame", lanes * kept(formats).size, max(depth, 2))
 
 
-def products(params: Params) -> Iterator[tuple[int, int, int]]:
+def products(params: Spec) -> Iterator[tuple[int, int, int]]:
     """How many products there are of each kind, and their operands' bits."""
     if params.core == "regularizer":
         return
-    formats, neurons = Formats(params), params.lanes * params.classes
-    terms = 1 if uses_tables(params) else neurons * params.channels
+    formats, neurons = Formats.of(params), params.lanes * params.classes
+    terms = 1 if Geometry.of(params).tables else neurons * params.channels
     yield terms, formats.mean_bits, formats.scale_bits
     yield terms, DEVIATION_BITS, DEVIATION_BITS
     if params.data_term:
         yield neurons, EXCESS_BITS, GAIN_BITS
-    if params.statistics or reestimates(params):
+    if params.statistics or kind_of(params).reestimates:
         yield params.lanes * params.channels, params.pixel_bits, params.pixel_bits
     if (params.statistics or params.core == "frame") and params.activation_bits > _LARGEST_SQUARE_IN_LUTS:
         yield neurons, params.activation_bits, params.activation_bits

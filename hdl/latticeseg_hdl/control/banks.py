@@ -1,0 +1,105 @@
+"""The registers of each block that has settings or results."""
+
+from collections.abc import Iterator
+
+from latticeseg.fixed.formats import GAIN_BITS, GAIN_FRACTION, NAT_FRACTION, PASS_BITS, Formats
+from latticeseg.fixed.model import FixedModel
+from latticeseg.lattice.stopping import StopRule
+from latticeseg_hdl.control.registers import Access, Bank, Register, wide
+from latticeseg_hdl.lattice import layouts
+from latticeseg_hdl.lattice.geometry import Geometry
+
+
+def _setting(name: str, address: int, bits: int, help: str, value: int) -> Register:
+    return Register(name, address, Access.SETTING, bits, help, value, path=(name,))
+
+
+def _bounded(name: str, address: int, help: str, value: int, most: int, *path: str) -> Register:
+    # A whole word, so that a value out of range is refused and does not wrap into range.
+    return Register(name, address, Access.SETTING, 32, f"{help}, 1 to {most}", value, path=path, most=most)
+
+
+def size(geometry: Geometry, width: int, height: int) -> Bank:
+    registers = [
+        _bounded("width", 0x40, "pixels in a line", width, geometry.max_width, "width"),
+        _bounded("height", 0x44, "lines in a frame", height, geometry.max_height, "height"),
+    ]
+    return Bank(layouts.size(geometry), registers)
+
+
+def delta(formats: Formats) -> Bank:
+    register = _bounded("delta", 0x48, f"δ × {formats.one}", formats.delta, formats.one)
+    return Bank(formats.activation_bits, [register])
+
+
+def gain(formats: Formats) -> Bank:
+    unit = 2 ** (GAIN_FRACTION - NAT_FRACTION) * formats.smoothness / formats.full_scale_nats
+    help = f"sets the smoothness: {unit:.6g} / smoothness"
+    return Bank.of(Register("gain", 0x4C, Access.SETTING, GAIN_BITS, help, formats.gain))
+
+
+def edge_threshold(formats: Formats) -> Bank:
+    help, value = "least |gx| + |gy| of an edge, over the summed channels", formats.edge_threshold
+    return Bank.of(Register("edge_threshold", 0x50, Access.SETTING, formats.gradient_bits, help, value))
+
+
+def stop_rule(formats: Formats, geometry: Geometry, rule: StopRule) -> Bank:
+    bits = layouts.energy_bits(formats, geometry)
+    energy = min(int(rule.threshold * formats.one**2), 2**bits - 1)
+    registers = [
+        *wide("stop_energy", 0x60, Access.SETTING, bits, "energy that stops", energy, ("energy",)),
+        _setting("patience", 0x68, PASS_BITS, "passes with no new lowest energy that stop", rule.patience),
+        _setting("max_passes", 0x6C, PASS_BITS, "most passes over a frame", rule.max_passes),
+    ]
+    return Bank(layouts.stop_rule(formats, geometry), registers)
+
+
+def class_model(formats: Formats, model: FixedModel) -> Bank:
+    return Bank(layouts.class_model(formats), list(_classes("", 0x100, Access.SETTING, formats, model)))
+
+
+def live_model(formats: Formats) -> Bank:
+    return Bank(layouts.class_model(formats), list(_classes("live_", 0x400, Access.STATUS, formats, None)))
+
+
+def _classes(
+    prefix: str, base: int, access: Access, formats: Formats, model: FixedModel | None
+) -> Iterator[Register]:
+    rows = (
+        ("mean", 0, formats.mean_bits, f"mean × {2**formats.mean_fraction_bits}"),
+        ("scale", 12, formats.scale_bits, f"{2**formats.scale_bits} / (σ√2)"),
+    )
+    for k in range(formats.classes):
+        for word, offset, bits, help in rows:
+            for c in range(formats.channels):
+                value = int(getattr(model, f"{word}s")[k, c]) if model else 0
+                name, address = f"{prefix}{word}_{k}_{c}", base + 0x20 * k + offset + 4 * c
+                yield Register(name, address, access, bits, help, value, path=(k, f"{word}s", c))
+        help, value = f"{2**NAT_FRACTION} × the sum of ln σ", int(model.offsets[k]) if model else 0
+        name, address = f"{prefix}offset_{k}", base + 0x20 * k + 24
+        yield Register(name, address, access, formats.offset_bits, help, value, path=(k, "offset"))
+
+
+def energy(formats: Formats, geometry: Geometry) -> Bank:
+    bits, help = (
+        layouts.energy_bits(formats, geometry),
+        f"the last iteration's energy (Eq. 1) × {formats.one**2}",
+    )
+    return Bank(bits, list(wide("energy", 0x80, Access.STATUS, bits, help)))
+
+
+def passes() -> Bank:
+    return Bank.of(Register("passes", 0x88, Access.STATUS, PASS_BITS, "passes that the last frame took"))
+
+
+def statistics(formats: Formats, geometry: Geometry) -> Bank:
+    registers, status, bits = [], Access.STATUS, geometry.count_bits
+    rows = (("sum", "sums", 8, 1, "sum of levels"), ("squares", "squares", 32, 2, "sum of squares"))
+    for k in range(formats.classes):
+        base = 0x800 + 0x40 * k
+        registers.append(Register(f"count_{k}", base, status, bits, "the class's pixels", path=(k, "count")))
+        for word, field, offset, power, help in rows:
+            for c in range(formats.channels):
+                name, width = f"{word}_{k}_{c}", bits + power * formats.pixel_bits
+                registers += wide(name, base + offset + 8 * c, status, width, help, path=(k, field, c))
+    return Bank(layouts.statistics(formats, geometry), registers)

@@ -1,0 +1,119 @@
+"""What every kind of core must say about itself: its blocks, its timing and its registers."""
+
+import abc
+from typing import Any, ClassVar
+
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from latticeseg.fixed.formats import Formats
+from latticeseg.lattice.model import ClassModel
+from latticeseg.params import Params, Spec
+from latticeseg_hdl.control import banks
+from latticeseg_hdl.control.registers import Bank, RegisterMap
+from latticeseg_hdl.lattice.geometry import Geometry
+from latticeseg_hdl.lattice.hopfield import regularizer_delay, regularizer_rows
+from latticeseg_hdl.lib.beats import BeatStream
+from latticeseg_hdl.video.formats import GBR, GREY, BeatFormat
+from latticeseg_hdl.video.output import Output
+
+
+class CoreKind(abc.ABC):
+    """Clock counts are for a source that always has a beat and a sink that is always ready."""
+
+    takes_labels: ClassVar[bool] = False
+    """Whether its input is a label map, not a picture."""
+    keeps_frame: ClassVar[bool] = False
+    """Whether it stores the frame, and passes over it as often as the image needs."""
+
+    def __init__(self, spec: Spec) -> None:
+        self.spec = spec
+        self.formats = Formats.of(spec)
+        self.geometry = Geometry.of(spec)
+
+    @classmethod
+    def completed(cls, params: Params) -> Params:
+        """`params` with what this kind of core cannot do without."""
+        return params
+
+    @abc.abstractmethod
+    def refusals(self) -> dict[str, Any]:
+        """Each message, and whether these options call for it."""
+
+    @abc.abstractmethod
+    def engine(self, registers: RegisterMap) -> "Engine": ...
+
+    @property
+    def input_format(self) -> BeatFormat:
+        return BeatFormat(self.spec.lanes, self.spec.pixel_bits, GREY if self.spec.channels == 1 else GBR)
+
+    @property
+    def output_format(self) -> BeatFormat:
+        return BeatFormat(self.spec.lanes, 8, GBR if self.spec.palette else GREY)
+
+    @property
+    def reestimates(self) -> bool:
+        """Whether it changes its own class model."""
+        return False
+
+    def registers(self, width: int, height: int, model: ClassModel) -> RegisterMap:
+        """With the reset values of this frame size and class model."""
+        settings = {"size": banks.size(self.geometry, width, height), **self._settings(width * height, model)}
+        live = {"model": banks.live_model(self.formats)} if self.reestimates else {}
+        return RegisterMap(settings, self._results(), live)
+
+    def _settings(self, pixels: int, model: ClassModel) -> dict[str, Bank]:
+        return {}
+
+    def _results(self) -> dict[str, Bank]:
+        return {}
+
+    @property
+    def pad_rows(self) -> int:
+        """The rows that follow a frame from the input port to push it out."""
+        return regularizer_rows(self.spec.regularize)
+
+    @property
+    @abc.abstractmethod
+    def _label_delay(self) -> int:
+        """The clocks from the source that stalls can stop to the engine's labels."""
+
+    @property
+    def in_flight(self) -> int:
+        """The clocks from that source to the output FIFO: the most beats under way."""
+        return self._label_delay + regularizer_delay(self.formats.classes, self.spec.regularize)
+
+    @property
+    def refresh_cycles(self) -> int:
+        """The clocks that it takes to act on a new class model."""
+        return 0
+
+    def latency(self, width: int, height: int, passes: int) -> int:
+        return self.pad_rows * self.geometry.beats(width) + self.in_flight + Output.delay
+
+
+class Engine(wiring.Component):
+    """What lies between a core's input and its labels. The core pulses these, each only while not `busy`:
+
+    `load`     take the class model from `settings`
+    `refresh`  the class model has changed
+    `clear`    a frame may start
+    `adapt`    the frame is over; refit the class model to it
+    """
+
+    def __init__(self, kind: CoreKind, registers: RegisterMap) -> None:
+        self.formats, self.geometry = kind.formats, kind.geometry
+        beat = kind.input_format
+        super().__init__(
+            {
+                "i": In(BeatStream(beat.lanes, data.ArrayLayout(beat.component_bits, len(beat.order)))),
+                "o": Out(BeatStream(beat.lanes, kind.formats.label_bits)),
+                "room": In(1),
+                "load": In(1),
+                "refresh": In(1),
+                "clear": In(1),
+                "adapt": In(1),
+                "busy": Out(1),
+                **registers.members(settings=In, results=Out),
+            }
+        )

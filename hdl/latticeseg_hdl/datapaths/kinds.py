@@ -1,0 +1,19 @@
+"""The kinds of core, by the option `core`."""
+
+from latticeseg.params import Params
+from latticeseg_hdl.datapaths.frame import FrameKind
+from latticeseg_hdl.datapaths.kind import CoreKind
+from latticeseg_hdl.datapaths.regularizer import RegularizerKind
+from latticeseg_hdl.datapaths.stream import StreamKind
+
+_KINDS: dict[str, type[CoreKind]] = {"stream": StreamKind, "frame": FrameKind, "regularizer": RegularizerKind}
+
+
+def kind_type(params: Params) -> type[CoreKind]:
+    """Known before an image has settled the other options."""
+    return _KINDS[params.chosen_core]
+
+
+def kind_of(params: Params) -> CoreKind:
+    kind = kind_type(params)
+    return kind(kind.completed(params).resolve())
