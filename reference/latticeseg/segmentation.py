@@ -10,7 +10,6 @@ import numpy as np
 from latticeseg._support.errors import LatticesegError
 from latticeseg.classes.anchored import adopt, anchor, prepare_for
 from latticeseg.classes.labelled import model_of_labels
-from latticeseg.classes.starts import find_model
 from latticeseg.fixed.lattice import FixedLattice
 from latticeseg.fixed.probe import Probe
 from latticeseg.lattice.model import ClassModel
@@ -18,6 +17,7 @@ from latticeseg.lattice.operations import Lattice, Links
 from latticeseg.methods.boundary import find_edges
 from latticeseg.methods.inputs import Initial, check_classes, checked_edges, checked_model
 from latticeseg.methods.multiscan import relax_in_scans, scan_links
+from latticeseg.methods.pyramid import relax_pyramid
 from latticeseg.methods.result import Result
 from latticeseg.methods.schedule import Progress, Schedule, Watch
 from latticeseg.params import Params, Spec
@@ -112,6 +112,8 @@ def plan(
     elif start is not None:
         model = model_of_labels(picture, start.labels, start.classes, params.variance)
     else:
+        from latticeseg.classes.starts import find_model
+
         model = find_model(picture, params)
     return Plan(picture, params.replace(classes=model.classes), model)
 
@@ -155,8 +157,6 @@ def run(
     if params.method == "multiscan":
         relax_in_scans(schedule, list(scan_links(picture.shape, params)))
     elif params.method == "pyramid":
-        from latticeseg.methods.pyramid import relax_pyramid
-
         levels = relax_pyramid(schedule, make_lattice)
     else:
         schedule.settle(functools.partial(schedule.relax, Links(params.radius, edges)))

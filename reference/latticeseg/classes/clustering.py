@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from latticeseg.classes.clusters import far_points
 from latticeseg.fixed.neuron import one_hot
 from latticeseg.lattice.model import ClassModel
 from latticeseg.params import Spec
@@ -63,16 +64,9 @@ def _distances(centres: np.ndarray, pixels: np.ndarray) -> np.ndarray:
     return np.maximum(lengths - 2 * centres @ pixels.T, 0)
 
 
-def _far_pixel(centres: np.ndarray, pixels: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """k-means++: a pixel drawn by its squared distance from the nearest centre."""
-    odds = _distances(centres, pixels).min(axis=0) + 1e-12
-    return random.choice(pixels, p=odds / odds.sum())
-
-
 def _settle(pixels: np.ndarray, classes: int, pull: Pull, random: np.random.Generator) -> np.ndarray:
     centres = pixels[random.integers(len(pixels), size=1)]
-    while len(centres) < classes:
-        centres = np.vstack([centres, _far_pixel(centres, pixels, random)])
+    centres = np.vstack([centres, far_points(pixels.T, centres, classes - 1, random)])
     for done in np.linspace(0, 1, _ROUNDS):
         distances = _distances(centres, pixels)
         weights = pull(distances, done).astype(float, copy=False)
@@ -81,5 +75,5 @@ def _settle(pixels: np.ndarray, classes: int, pull: Pull, random: np.random.Gene
         # A Kohonen chain strands units in the gaps between clusters.
         if _REVIVAL[0] < done < _REVIVAL[1]:
             for idle in np.flatnonzero(np.bincount(distances.argmin(axis=0), minlength=classes) == 0):
-                centres[idle] = _far_pixel(centres, pixels, random)
+                (centres[idle],) = far_points(pixels.T, centres, 1, random)
     return centres

@@ -44,20 +44,23 @@ def _misfit(squared: Vector, notes: np.ndarray, x: int) -> Vector:
     return maximum(squared - load(notes, _ALLOWANCE * notes.shape[1] + x), squared * _NOISE_SHARE)
 
 
-@inlined
+@kernel
 def _seed(points: np.ndarray, count: int, notes: np.ndarray, draws: np.ndarray, centres: np.ndarray) -> None:
-    """Greedy k-means++: of a few points drawn by their misfit, take the one that leaves the least."""
+    """Greedy k-means++ for the last centres, a row of `draws` each.
+
+    Of a few points drawn by their misfit, it takes the one that leaves the least.
+    """
     channels, pitch = points.shape
-    strain, trials = _STRAIN * pitch, draws.shape[1]
+    strain, trials, known = _STRAIN * pitch, draws.shape[1], len(centres) - len(draws)
     for x in range(0, pitch, LANES):
         store(notes, strain + x, where(first_lanes(count - x), 1e30, 0))
     remaining = 1e30 * count
     for k in range(len(centres)):
         least, best = np.inf, 0
-        for trial in range(trials + 1):
+        for trial in range(trials if k < known else 0, trials + 1):
             # The last trial repeats the best, to keep it.
-            pick = best if trial == trials else _draw(notes, count, draws[k, trial] * remaining)
-            for channel in range(channels):
+            pick = best if trial == trials else _draw(notes, count, draws[k - known, trial] * remaining)
+            for channel in range(0 if k < known else channels):
                 centres[k, channel] = points[channel, pick]
             left = splat(0)
             for x in range(0, pitch, LANES):
@@ -65,7 +68,7 @@ def _seed(points: np.ndarray, count: int, notes: np.ndarray, draws: np.ndarray, 
                 left += misfit
                 if trial == trials:
                     store(notes, strain + x, misfit)
-            if total(left) < least and (k or not trial):
+            if total(left) < least and (k or not trial or known):
                 least, best = total(left), pick
         remaining = least
 
@@ -136,6 +139,22 @@ def _cluster(
     return best
 
 
+def _table(points: np.ndarray, allowances: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
+    channels, count = points.shape
+    table = np.zeros((channels + _NOTES, count + -count % LANES), np.float32)
+    table[:channels, :count], table[channels + _ALLOWANCE, :count] = points, allowances
+    return table[:channels], table[channels:]
+
+
+def far_points(
+    points: np.ndarray, centres: np.ndarray, count: int, random: np.random.Generator
+) -> np.ndarray:
+    """Plain k-means++: `count` more centres among `(channels, count)` points."""
+    (padded, notes), every = _table(points, 0), np.pad(centres, [(0, count), (0, 0)]).astype(np.float32)
+    _seed(padded, points.shape[1], notes, random.random((count, 1)), every)
+    return every[len(centres) :]
+
+
 def cluster(
     points: np.ndarray, allowances: np.ndarray | float, classes: int, starts: int, random: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -143,10 +162,7 @@ def cluster(
 
     A point within its allowance of a centre, as a squared distance, is as good as on it.
     """
-    channels, count = points.shape
-    table = np.zeros((channels + _NOTES, count + -count % LANES), np.float32)
-    padded, notes = table[:channels], table[channels:]
-    padded[:, :count], notes[_ALLOWANCE, :count] = points, allowances
+    (channels, count), (padded, notes) = points.shape, _table(points, allowances)
     centres = np.empty((starts, classes, channels), np.float32)
     best = _cluster(padded, count, notes, random.random((starts, classes, 2 + classes // 3)), centres)
     return centres[best].astype(np.float64), notes[_OWNER, :count].astype(np.intp)

@@ -2,6 +2,8 @@
 
 from latticeseg._support.options import AUTO
 from latticeseg.classes.clustering import cluster
+from latticeseg.classes.counting import count_classes
+from latticeseg.classes.fit import fit_model
 from latticeseg.lattice.model import ClassModel
 from latticeseg.params import Params
 from latticeseg.picture.picture import Picture
@@ -10,11 +12,5 @@ from latticeseg.picture.picture import Picture
 def find_model(picture: Picture, params: Params) -> ClassModel:
     """The classes of a picture, darkest first, by the start that `params` names."""
     if params.classes == AUTO:
-        from latticeseg.classes.counting import count_classes
-
         params = params.replace(classes=count_classes(picture, params.seed))
-    if params.start != "fit":
-        return cluster(picture, params.resolve())
-    from latticeseg.classes.fit import fit_model
-
-    return fit_model(picture, params.resolve())
+    return (fit_model if params.start == "fit" else cluster)(picture, params.resolve())

@@ -51,24 +51,6 @@ class SizeTerm:
         return np.maximum(np.minimum((growth * self.step) >> self.shift, limit - 1), -limit)
 
 
-def regularize(
-    original: np.ndarray, params: Params, iterations: int, links: np.ndarray | None = None
-) -> np.ndarray:
-    """The `(H, W)` labels after `iterations`. `links`, `(H, W, 8)`, replaces `LINK` in software."""
-    size_term = SizeTerm.of(params)
-    framed = np.pad(original.astype(np.int32), 1, constant_values=-1)
-    labels = framed[1:-1, 1:-1]
-    # A pixel that may not move is not looked at again until one of its neighbours has moved.
-    awake = np.zeros(framed.shape, bool)
-    height, width = labels.shape
-    for dy, dx in NEIGHBOURS:
-        awake[1:-1, 1:-1] |= framed[1 + dy : 1 + dy + height, 1 + dx : 1 + dx + width] != labels
-    for _ in range(iterations):
-        if not sum(_phase(framed, awake, original, parity, size_term, links) for parity in PHASES):
-            break
-    return labels.astype(original.dtype)
-
-
 def rival(own: np.ndarray, around: np.ndarray, links: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The other label with most neighbours, the lowest on a tie, and the gain of moving to it.
 
@@ -92,64 +74,47 @@ def moves(
     return gain + own_pressure - rival_pressure > threshold
 
 
-def _phase(
-    framed: np.ndarray,
-    awake: np.ndarray,
-    original: np.ndarray,
-    parity: tuple[int, int],
-    size_term: SizeTerm,
-    links: np.ndarray | None,
-) -> int:
-    """Update the pixels of one parity in place, and count those that moved."""
-    labels = framed[1:-1, 1:-1]
-    rows, columns = np.nonzero(awake[1:-1, 1:-1][parity[0] :: 2, parity[1] :: 2])
-    rows, columns = 2 * rows + parity[0], 2 * columns + parity[1]
-    own = labels[rows, columns]
-    around = np.stack([framed[rows + 1 + dy, columns + 1 + dx] for dy, dx in NEIGHBOURS])
-    weights = np.full((8, 1), LINK, np.int16) if links is None else links[rows, columns].T.astype(np.int16)
-    other, gain = rival(own, around, weights)
-    free = may_move(gain, own, original[rows, columns])
-    awake[rows + 1, columns + 1] = free
-    rows, columns, own, other, gain = (array[free] for array in (rows, columns, own, other, gain))
-
-    moved = _sweep(labels, original, rows, own, other, gain, size_term)
-    rows, columns = rows[moved], columns[moved]
-    labels[rows, columns] = other[moved]
-    for dy, dx in NEIGHBOURS:
-        awake[rows + 1 + dy, columns + 1 + dx] = True
-    return len(rows)
-
-
-def _sweep(
-    labels: np.ndarray,
-    original: np.ndarray,
-    rows: np.ndarray,
-    own: np.ndarray,
-    other: np.ndarray,
-    gain: np.ndarray,
-    size_term: SizeTerm,
+def phase(
+    labels: np.ndarray, original: np.ndarray, parity: tuple[int, int], size_term: SizeTerm, links: np.ndarray
 ) -> np.ndarray:
-    """Which candidates move. Band n feels the growth of each segment in this phase's bands 0 to n - 2."""
-    band_rows = 1 if labels.shape[1] > NARROW_WIDTH else NARROW_BAND_ROWS
-    changed = labels != original
-    now, before = labels[changed], original[changed]
-    growth = np.zeros(int(original.max()) + 1, np.int64)
-    moved = np.zeros(len(rows), bool)
+    """The labels after the pixels of one parity have had their turn."""
+    turn = np.s_[parity[0] :: 2, parity[1] :: 2]
+    framed, (height, width) = np.pad(labels, 1, constant_values=-1), labels.shape
+    around = np.stack([framed[1 + dy :, 1 + dx :][:height, :width][turn] for dy, dx in NEIGHBOURS])
+    border = (around != labels[turn]).any(axis=0)
 
-    # Where each band begins among the pixels that earlier phases changed, and among the candidates.
-    tops = np.arange(0, len(labels) + band_rows, band_rows)
-    first_changed = np.append(0, changed.sum(axis=1).cumsum()).take(tops, mode="clip").tolist()
-    first = rows.searchsorted(tops).tolist()
-    counted = 0
-    for band in np.unique(rows // band_rows).tolist():
-        known = max(band - 1, 0)
-        earlier, recent = (
-            slice(first_changed[counted], first_changed[known]),
-            slice(first[counted], first[known]),
-        )
-        np.add.at(growth, np.concatenate([now[earlier], other[recent][moved[recent]]]), 1)
-        np.add.at(growth, np.concatenate([before[earlier], own[recent][moved[recent]]]), -1)
-        counted, here = known, slice(first[band], first[band + 1])
-        pressures = size_term.pressure(growth[own[here]]), size_term.pressure(growth[other[here]])
-        moved[here] = moves(gain[here], *pressures, size_term.threshold)
-    return moved
+    other, gain = labels.copy(), np.full(labels.shape, -1, np.int16)
+    other[turn][border], gain[turn][border] = rival(
+        labels[turn][border], around[:, border], links[turn][border].T
+    )
+    free = may_move(gain, labels, original)
+
+    # Band n feels the growth in bands 0 to n - 2: the hardware is still counting band n - 1.
+    after, rows = labels.copy(), 1 if width > NARROW_WIDTH else NARROW_BAND_ROWS
+    growth = np.zeros(int(original.max()) + 1, np.int64)
+    for top in range(0, height, rows):
+        band, known = np.s_[top : top + rows], np.s_[max(top - 2 * rows, 0) : max(top - rows, 0)]
+        changed = after[known] != original[known]
+        np.add.at(growth, after[known][changed], 1)
+        np.add.at(growth, original[known][changed], -1)
+        if (movers := free[band]).any():
+            own, rivals = labels[band][movers], other[band][movers]
+            pressures = size_term.pressure(growth[own]), size_term.pressure(growth[rivals])
+            moved = moves(gain[band][movers], *pressures, size_term.threshold)
+            after[band][movers] = np.where(moved, rivals, own)
+    return after
+
+
+def regularize(
+    original: np.ndarray, params: Params, iterations: int, links: np.ndarray | None = None
+) -> np.ndarray:
+    """The `(H, W)` labels after `iterations`. `links`, `(H, W, 8)`, replaces `LINK` in software."""
+    labels = start = original.astype(np.int16 if original.max() < 2**15 else np.int32)
+    links = np.broadcast_to(np.int16(LINK), (*labels.shape, 8)) if links is None else links.astype(np.int16)
+    for _ in range(iterations):
+        before = labels
+        for parity in PHASES:
+            labels = phase(labels, start, parity, SizeTerm.of(params), links)
+        if np.array_equal(labels, before):
+            break
+    return labels.astype(original.dtype)

@@ -1,10 +1,11 @@
 """The fixed engine's lattice: the steps of `costs` and `neuron`, applied to cache-sized strips."""
 
 from collections.abc import Iterator
+from typing import Self
 
 import numpy as np
 
-from latticeseg.fixed import costs, neuron
+from latticeseg.fixed import costs, family, neuron
 from latticeseg.fixed.estimation import Statistics, reestimate
 from latticeseg.fixed.formats import Formats
 from latticeseg.fixed.model import FixedModel
@@ -55,6 +56,15 @@ class FixedLattice(Lattice):
 
     def relax(self, iterations: int, links: Links) -> list[float]:
         return [self._iterate(links) / self.formats.one**2 for _ in range(iterations)]
+
+    def family_votes(
+        self, above: Self | None, below: Self | None, weights: tuple[float, float]
+    ) -> np.ndarray:
+        parents = (
+            0 if above is None else family.parent_sums(above.state.astype(np.uint16), self.picture.shape)
+        )
+        children = 0 if below is None else family.child_sums(below.state.astype(np.uint16))
+        return family.votes(parents, children, weights)
 
     def statistics(self) -> Statistics:
         """The sums of Eqs. 10 and 11 under the present labels."""
@@ -114,5 +124,5 @@ class FixedLattice(Lattice):
         sums = neuron.neighbour_sums(self.state[:, halo].astype(self._word(links)), links.radius, edges)
         sums = sums[:, rows.start - halo.start : rows.stop - halo.start]
         if links.votes is not None:
-            sums += np.rint(links.votes[:, rows] * self.formats.one).astype(sums.dtype)
+            sums += links.votes[:, rows]
         return sums

@@ -1,9 +1,13 @@
 """The float engine's lattice."""
 
+import functools
+from typing import Self
+
 import numpy as np
 
 from latticeseg._support.errors import LatticesegError
 from latticeseg.floating import estimation
+from latticeseg.floating.family import add_children, put_parents
 from latticeseg.floating.layout import Activations, Gaussians, Rule, Wiring, frozen, frozen_mask, pixels_of
 from latticeseg.floating.sweep import most_iterations, sweep
 from latticeseg.jit.vectors import LANES
@@ -72,6 +76,22 @@ class FloatLattice(Lattice):
         while len(energies) < iterations:
             energies += self._pass(min(iterations - len(energies), most_iterations(links.radius)), links)
         return energies
+
+    def family_votes(
+        self, above: Self | None, below: Self | None, weights: tuple[float, float]
+    ) -> np.ndarray:
+        if above is None:
+            self._votes.fill(0)
+        else:
+            put_parents(self._votes, np.ascontiguousarray(above.activations()), np.float32(weights[0]))
+        if below is not None:
+            add_children(self._votes, np.ascontiguousarray(below.activations()), np.float32(weights[1]))
+        return self._votes
+
+    @functools.cached_property
+    def _votes(self) -> np.ndarray:
+        """Reused, because fresh memory would cost more than the sums."""
+        return np.empty((self.spec.classes, *self.picture.shape), np.float32)
 
     def reestimate(self) -> None:
         counted, floor = frozen_mask(self.picture.opaque), self.picture.variance_floor

@@ -2,6 +2,7 @@
 
 import abc
 import dataclasses
+from typing import Self
 
 import numpy as np
 
@@ -21,7 +22,7 @@ class Links:
     active: np.ndarray | None = None
     """`(H, W)` mask of the pixels that update; the others keep their activations and label."""
     votes: np.ndarray | None = None
-    """`(classes, H, W)` float32, in neighbours: added to the neighbour sums before the weights."""
+    """`(classes, H, W)` from `family_votes`, in the engine's own activations: added to the neighbour sums."""
 
 
 class Lattice(abc.ABC):
@@ -52,6 +53,12 @@ class Lattice(abc.ABC):
     @abc.abstractmethod
     def relax(self, iterations: int, links: Links) -> list[float]:
         """Update all pixels at once, `iterations` times, and return each iteration's energy (Eq. 1)."""
+
+    @abc.abstractmethod
+    def family_votes(
+        self, above: Self | None, below: Self | None, weights: tuple[float, float]
+    ) -> np.ndarray:
+        """What each site hears of its 4 parents and 16 children, given what one of each counts for."""
 
     @abc.abstractmethod
     def reestimate(self) -> None:

@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from latticeseg.fixed.family import child_sums
 from latticeseg.fixed.neuron import one_hot
 from latticeseg.lattice.operations import Lattice, Links
-from latticeseg.methods.family import add_children, put_parents
 from latticeseg.methods.schedule import Schedule
 
 
@@ -23,16 +23,16 @@ def relax_pyramid(schedule: Schedule, make_lattice: Callable[..., Lattice]) -> l
     while len(levels) < spec.levels:
         levels.append(_level_above(levels[-1], make_lattice))
 
-    # Reused, because fresh memory would cost more than the sums.
-    votes = [np.empty((spec.classes, *level.picture.shape), np.float32) for level in levels]
+    family: list[Lattice | None] = [None, *levels, None]
+
+    def links(index: int) -> Links:
+        votes = levels[index].family_votes(family[index + 2], family[index], level_weights(spec.detail))
+        return Links(spec.radius, votes=votes)
 
     def run_pass() -> list[float]:
         # From the top down, so that one pass carries the coarsest shapes to the base.
-        energies = [
-            levels[index].relax(spec.stages, _links(levels, index, votes[index]))
-            for index in range(len(levels) - 1, 0, -1)
-        ]
-        return np.sum([*energies, schedule.relax(_links(levels, 0, votes[0]))], axis=0).tolist()
+        energies = [levels[index].relax(spec.stages, links(index)) for index in range(len(levels) - 1, 0, -1)]
+        return np.sum([*energies, schedule.relax(links(0))], axis=0).tolist()
 
     schedule.settle(run_pass, pixels=sum(level.labels.size for level in levels))
     return [level.labels for level in levels]
@@ -47,24 +47,10 @@ def _level_above(below: Lattice, make_lattice: Callable[..., Lattice]) -> Lattic
     )
     members = one_hot(below.labels, below.spec.classes).view(np.uint8)
     # A tie goes to the child on whose place the parent stands, so that no class gains from its number.
-    counts = members[:, ::2, ::2].astype(np.float32, order="C")
-    add_children(counts, members, np.float32(2))
+    counts = 2 * child_sums(members) + members[:, ::2, ::2]
     # Several times faster than an argmax across planes.
     most, labels = counts.max(axis=0), np.empty(level.picture.shape, np.uint8)
     for k in reversed(range(len(counts))):
         np.putmask(labels, counts[k] == most, k)
     level.restart(labels)
     return level
-
-
-def _links(levels: list[Lattice], index: int, votes: np.ndarray) -> Links:
-    """The links of a level, with `votes` filled from the levels above and below."""
-    spec = levels[index].spec
-    parent_weight, child_weight = map(np.float32, level_weights(spec.detail))
-    if index + 1 < len(levels):
-        put_parents(votes, np.ascontiguousarray(levels[index + 1].activations()), parent_weight)
-    else:
-        votes.fill(0)
-    if index:
-        add_children(votes, np.ascontiguousarray(levels[index - 1].activations()), child_weight)
-    return Links(spec.radius, votes=votes)

@@ -45,7 +45,7 @@ def iterate(state, labels, costs, params, links):
         near = list(heard(y, x, labels.shape, links))
         sums = [F(sum(int(state[k, q, r]) for q, r in near), one) for k in classes]
         if links.votes is not None:
-            sums = [sums[k] + int(links.votes[k, y, x]) for k in classes]
+            sums = [sums[k] + F(int(links.votes[k, y, x]), one) for k in classes]
         inputs = [sum(weight(k, other) * sums[other] for other in classes) for k in classes]
         if params.method == "mrf":
             for k, cost in enumerate(costs[:, y, x].tolist()):
@@ -92,7 +92,7 @@ def test_every_iteration_is_the_transcription(options, kind, seed):
         "plain": Links(params.radius),
         "edges": Links(edges=random.random(shape) < 0.3),
         "scan": Links(min(params.radius + 2, 7), active=random.random(shape) < 0.5),
-        "votes": Links(params.radius, votes=random.integers(17, size=(params.classes, *shape)).astype("f4")),
+        "votes": Links(params.radius, votes=random.integers(17, size=(params.classes, *shape))),
     }[kind]
     lattice = random_lattice(random, shape, params)
     if seed % 2:

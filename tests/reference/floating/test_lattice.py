@@ -1,3 +1,4 @@
+import dataclasses
 import itertools
 
 import numpy as np
@@ -137,12 +138,14 @@ def test_without_costs_it_equals_the_fixed_engine_across_tiles(weights, kind):
     picture, model = scene((290, 950))
     params = Params(method="csnn", classes=3, weights=weights).resolve()
     links = Links(7) if kind == "wide" else links_of(kind, picture.shape, 3)
+    in_halves = links
     if links.votes is not None:
         links.votes[:] = np.rint(links.votes)
+        in_halves = dataclasses.replace(links, votes=2 * links.votes.astype(int))
     iterations = 3 if kind == "wide" else 9
     ours, fixed = FloatLattice(picture, params, model), FixedLattice(picture, params, model)
     ours.restart(fixed.labels)
-    assert ours.relax(iterations, links) == fixed.relax(iterations, links)
+    assert ours.relax(iterations, links) == fixed.relax(iterations, in_halves)
     np.testing.assert_array_equal(ours.labels, fixed.labels)
 
 

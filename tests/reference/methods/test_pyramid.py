@@ -3,7 +3,8 @@ import pytest
 from skimage import data, measure
 
 from latticeseg import segment
-from latticeseg.methods.family import add_children, put_parents
+from latticeseg.fixed.family import child_sums, parent_sums, votes
+from latticeseg.floating.family import add_children, put_parents
 from latticeseg.methods.pyramid import level_weights
 
 
@@ -22,6 +23,13 @@ def test_the_sums_follow_the_links_between_levels(shape):
     put_parents(lower, above, np.float32(4))
     assert upper.tolist() == (1 + above / 4).tolist()
     assert lower.tolist() == (4 * down.T @ above @ across).tolist()
+    assert child_sums(below.astype(int)).tolist() == above.tolist()
+    assert parent_sums(above.astype(int), shape).tolist() == (down.T @ above @ across).tolist()
+
+
+def test_the_fixed_engines_votes_are_whole_and_round_a_half_to_even():
+    found = votes(1, np.array([1, 2, 3, 6, 10]), (4, 0.25))
+    assert found.dtype.kind == "i" and found.tolist() == [4, 4, 5, 6, 6]
 
 
 def test_a_site_has_16_children_and_4_parents():

@@ -1,7 +1,4 @@
-"""Sums between two levels of the pyramid, on `(classes, H, W)` planes.
-
-Along each axis, parent `i` has the children `2i - 1` to `2i + 2`. Sites outside a level add nothing.
-"""
+"""Sums between two levels of the pyramid: those of `fixed.family`, in float."""
 
 import numpy as np
 

@@ -1,0 +1,32 @@
+"""Sums between two levels of the pyramid, on `(classes, H, W)` planes.
+
+Along each axis, parent `i` has the children `2i - 1` to `2i + 2`. Sites outside a level add nothing.
+"""
+
+import numpy as np
+
+WEIGHT_FRACTION = 24
+
+
+def child_sums(below: np.ndarray) -> np.ndarray:
+    """For each site of the level above, the sum of its 16 children."""
+    padded = np.pad(below, [(0, 0), (1, 1 + below.shape[1] % 2), (1, 1 + below.shape[2] % 2)])
+    pairs = padded[:, ::2] + padded[:, 1::2]
+    rows = pairs[:, :-1] + pairs[:, 1:]
+    pairs = rows[:, :, ::2] + rows[:, :, 1::2]
+    return pairs[:, :, :-1] + pairs[:, :, 1:]
+
+
+def parent_sums(above: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """For each site of the level below, which has `shape`, the sum of its 4 parents."""
+    padded = np.pad(above, [(0, 0), (1, 1), (1, 1)])
+    rows = padded[:, :-1] + padded[:, 1:]
+    fours = rows[:, :, :-1] + rows[:, :, 1:]
+    return fours.repeat(2, axis=1).repeat(2, axis=2)[:, 1 : 1 + shape[0], 1 : 1 + shape[1]]
+
+
+def votes(parents: np.ndarray | int, children: np.ndarray | int, weights: tuple[float, float]) -> np.ndarray:
+    """The two sums, weighted, in the unit of activations. A half rounds to even."""
+    of_parent, of_child = (np.int64(round(weight * 2**WEIGHT_FRACTION)) for weight in weights)
+    exact = of_parent * parents + of_child * children
+    return (exact + 2 ** (WEIGHT_FRACTION - 1) - 1 + (exact >> WEIGHT_FRACTION & 1)) >> WEIGHT_FRACTION
