@@ -10,8 +10,8 @@ from latticeseg_hdl import timing as closed_form
 from latticeseg_hdl.design import Design
 from latticeseg_hdl.ports import input_format
 from latticeseg_hdl.video.formats import BeatFormat
+from latticeseg_hdl.video.rasters import VideoTiming
 from latticeseg_sim.compiled.simulator import PERIOD_PS
-from latticeseg_sim.dataflow.traffic import VideoTiming
 from latticeseg_sim.oracle import input_beats
 from latticeseg_sim.scenario import Scenario
 from latticeseg_sim.stimulus import script

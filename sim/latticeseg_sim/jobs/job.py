@@ -9,6 +9,7 @@ import numpy as np
 from latticeseg._support.errors import LatticesegError
 from latticeseg.methods.schedule import Progress
 from latticeseg_hdl.design import Design
+from latticeseg_hdl.video.rasters import VideoTiming
 from latticeseg_sim.backends import cocotb_runner
 from latticeseg_sim.checking.locate import tap_monitors
 from latticeseg_sim.checking.regression import regression
@@ -16,7 +17,6 @@ from latticeseg_sim.checking.verdict import Verdict
 from latticeseg_sim.cosimulation import Recording, Run, cosimulate, scenario_for, send_frames
 from latticeseg_sim.dataflow import camera, measures
 from latticeseg_sim.dataflow.timeline import timeline_svg
-from latticeseg_sim.dataflow.traffic import VideoTiming
 from latticeseg_sim.oracle import Settings
 from latticeseg_sim.scenario import Scenario
 

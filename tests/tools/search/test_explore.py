@@ -8,7 +8,8 @@ from skimage import data
 import latticeseg
 from latticeseg.images import write_image
 from latticeseg.params import Params
-from latticeseg_tools.fpga.video import Video
+from latticeseg_hdl.video.rasters import VideoTiming
+from latticeseg_tools.fpga.video import needed_mhz
 
 PHOTO = data.astronaut()[::12, ::12]
 
@@ -25,11 +26,11 @@ def photo(tmp_path, monkeypatch):
     [("480p60", 1, 25.2), ("720p60", 1, 74.25), ("1080p60", 2, 74.25), ("2160p120", 8, 148.5)],
 )
 def test_standard_modes_need_their_published_pixel_clocks(mode, lanes, mhz):
-    assert Video.parse(mode).mhz(Params(lanes=lanes, cost_unit="multipliers")) == mhz
+    assert needed_mhz(VideoTiming.parse(mode), Params(lanes=lanes, cost_unit="multipliers")) == mhz
 
 
 def test_a_drain_longer_than_the_blanking_needs_a_faster_clock():
-    assert Video.parse("720p60").mhz(Params(stages=64)) > 74.25
+    assert needed_mhz(VideoTiming.parse("720p60"), Params(stages=64)) > 74.25
 
 
 def test_the_chosen_design_is_the_cheapest_that_agrees(cli, photo, tmp_path):

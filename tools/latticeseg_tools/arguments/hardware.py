@@ -4,7 +4,7 @@ import argparse
 import math
 
 BOARD_HELP = "icebreaker, ulx3s, ecpix5, tangnano9k or arty"
-VIDEO_HELP = "such as 1080p60, 2160p120 or 1024x768p30"
+VIDEO_HELP = "such as 1080p60, 1024x768p30 or, with its blanking, 800x525@60"
 VIDEO_MHZ = 148.5
 DEFAULT_AGREEMENT = 0.995
 
@@ -29,10 +29,10 @@ def agreement(text: str) -> float:
 
 
 def megahertz(text: str) -> float:
-    """An argparse type: a clock that an FPGA might reach."""
+    """An argparse type: a clock in MHz."""
     mhz = _number(text)
-    if not 1 <= mhz <= 1000:
-        raise argparse.ArgumentTypeError(f"must be a number from 1 to 1000, not {text!r}")
+    if not 0.001 <= mhz <= 10_000:
+        raise argparse.ArgumentTypeError(f"must be a number of MHz from 0.001 to 10000, not {text!r}")
     return mhz
 
 

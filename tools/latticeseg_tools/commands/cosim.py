@@ -26,12 +26,14 @@ from latticeseg.picture.picture import prepare
 from latticeseg.segmentation import plan
 from latticeseg_hdl.datapaths.kinds import kind_type
 from latticeseg_hdl.design import Design
+from latticeseg_hdl.video.rasters import VideoTiming
 from latticeseg_sim.backends.cocotb_runner import WAVEFORM_SUFFIXES
 from latticeseg_sim.cosimulation import Recording
-from latticeseg_sim.dataflow.traffic import VideoTiming, parse_pauses
+from latticeseg_sim.dataflow.traffic import parse_pauses
 from latticeseg_sim.jobs.engine import design_of, regularizer_job
 from latticeseg_sim.jobs.job import Job, Report
 from latticeseg_tools.arguments import shared
+from latticeseg_tools.arguments.hardware import VIDEO_HELP, megahertz
 from latticeseg_tools.output.outcome import Outcome
 
 _EVIDENCE = Path("cosim-mismatch.vcd")
@@ -59,8 +61,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--frames", type=shared.positive, metavar="N", help="send N frames, repeating or cutting the input")
     shared.add_model(parser)
     add = parser.add_argument_group("dataflow").add_argument
-    add("--timing", help="a camera: 720p60, 1080p60, 2160p60, or the totals with blanking, as 800x525@60")
-    add("--clock", type=_megahertz, metavar="MHZ", help="the core's clock [default: pixel clock / lanes]")
+    add("--timing", metavar="MODE", help=f"a camera, {VIDEO_HELP}")
+    add("--clock", type=megahertz, metavar="MHZ", help="the core's clock [default: pixel clock / lanes]")
     add(
         "--stall",
         metavar="PATTERN",
@@ -76,12 +78,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FROM:TO",
         help="cxxrtl's recorded clocks [0:20000]",
     )
-
-
-def _megahertz(text: str) -> float:
-    if not re.fullmatch(r"\d{1,5}(\.\d+)?", text) or float(text) < 0.001:
-        raise argparse.ArgumentTypeError(f"must be a number of MHz from 0.001, not {text!r}")
-    return float(text)
 
 
 def _window(text: str) -> range:

@@ -10,12 +10,13 @@ import dataclasses
 from latticeseg.lattice.stopping import StopRule
 from latticeseg.params import Params
 from latticeseg_hdl import timing
+from latticeseg_hdl.video.rasters import VideoTiming
 from latticeseg_tools.arguments import shared
 from latticeseg_tools.arguments.designs import design_of
 from latticeseg_tools.arguments.hardware import BOARD_HELP, VIDEO_HELP, add_target
 from latticeseg_tools.fpga.fitting import fit
 from latticeseg_tools.fpga.target import Target
-from latticeseg_tools.fpga.video import Video
+from latticeseg_tools.fpga.video import needed_mhz
 from latticeseg_tools.output.outcome import Outcome
 from latticeseg_tools.search.nearest import nearest, shortfall
 
@@ -38,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace, params: Params) -> Outcome:
     kind = "core" if args.board is None and args.kind == "board" else args.kind
     target = Target.of(args.board or "ecpix5", kind, args.mhz)
-    video = None if args.video is None else Video.parse(args.video)
+    video = None if args.video is None else VideoTiming.parse(args.video)
     asked, design = design_of(args, target, (video.height, video.width) if video else None)
     found = fit(asked, target)
     spec, size = found.params, (design.width, design.height)
@@ -61,7 +62,7 @@ def run(args: argparse.Namespace, params: Params) -> Outcome:
         "latency_us": latency / target.mhz,
         "frame_cycles": period,
         "frames_per_second": target.mhz * 1e6 / period,
-        "video_mhz": video and video.mhz(spec, passes),
+        "video_mhz": video and needed_mhz(video, spec, passes),
         "design": spec.given(),
     }
 

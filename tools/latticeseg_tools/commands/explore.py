@@ -14,6 +14,7 @@ from latticeseg._support.errors import LatticesegError
 from latticeseg._support.progress import track
 from latticeseg.params import Params
 from latticeseg_hdl.design import Design
+from latticeseg_hdl.video.rasters import VideoTiming
 from latticeseg_tools.arguments import shared
 from latticeseg_tools.arguments.hardware import (
     BOARD_HELP,
@@ -24,7 +25,6 @@ from latticeseg_tools.arguments.hardware import (
 )
 from latticeseg_tools.compare.samples import find_samples, shared_params
 from latticeseg_tools.fpga.target import Target
-from latticeseg_tools.fpga.video import Video
 from latticeseg_tools.output.charts import Axis, Series, chart
 from latticeseg_tools.output.outcome import Outcome
 from latticeseg_tools.output.wording import flags, percent
@@ -52,7 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, params: Params) -> Outcome:
-    target, video = Target.of(args.board, "board"), Video.parse(args.video)
+    target, video = Target.of(args.board, "board"), VideoTiming.parse(args.video)
     params = Target.of(args.board).params(args.preset, args.options)
     if params.chosen_core != "stream":
         raise LatticesegError(

@@ -12,11 +12,12 @@ from latticeseg._support.errors import LatticesegError
 from latticeseg.params import Params
 from latticeseg.segmentation import Plan, run
 from latticeseg_hdl.design import MAX_NEURONS
+from latticeseg_hdl.video.rasters import VideoTiming
 from latticeseg_tools.compare.causes import settled_stages
 from latticeseg_tools.fpga.fitting import Fit, fit
 from latticeseg_tools.fpga.resources import Resources
 from latticeseg_tools.fpga.target import Target
-from latticeseg_tools.fpga.video import Video
+from latticeseg_tools.fpga.video import needed_mhz
 
 _PIXEL_BUDGET = 300_000
 _BAND_ROWS = 48
@@ -45,7 +46,9 @@ def sampled(plan: Plan, images: int) -> Plan:
     return dataclasses.replace(plan, picture=dataclasses.replace(plan.picture, levels=levels, opaque=None))
 
 
-def candidates(base: Params, pinned: Collection[str], target: Target, video: Video, mhz: float) -> list[Fit]:
+def candidates(
+    base: Params, pinned: Collection[str], target: Target, video: VideoTiming, mhz: float
+) -> list[Fit]:
     """The designs that keep up and fit, each with the fewest lanes that do.
 
     The `pinned` options stay as in `base`.
@@ -64,7 +67,10 @@ def candidates(base: Params, pinned: Collection[str], target: Target, video: Vid
     found, fast = [], []
     for values in itertools.product(*ranges.values()):
         for params in (base.replace(lanes=n, **dict(zip(ranges, values, strict=True))) for n in lanes):
-            if video.mhz(params) > mhz or params.lanes * params.resolve().stages * spec.classes > MAX_NEURONS:
+            if (
+                needed_mhz(video, params) > mhz
+                or params.lanes * params.resolve().stages * spec.classes > MAX_NEURONS
+            ):
                 continue
             fast.append(fit(params, target))
             if not fast[-1].excess:
@@ -85,7 +91,7 @@ def candidates(base: Params, pinned: Collection[str], target: Target, video: Vid
     return found
 
 
-def measure(plans: Sequence[Plan], designs: Sequence[Fit], video: Video) -> list[Point]:
+def measure(plans: Sequence[Plan], designs: Sequence[Fit], video: VideoTiming) -> list[Point]:
     """One run of the fixed engine, watched after each iteration, serves every count of stages."""
 
     def changed(plan: Plan, **changes: Any) -> Plan:
@@ -109,7 +115,7 @@ def measure(plans: Sequence[Plan], designs: Sequence[Fit], video: Video) -> list
             params = design.params
             shape = {"lanes": params.lanes, "stages": params.stages, **options, "cost_unit": params.cost_unit}
             share = float(np.asarray(agreeing)[params.stages] / pixels)
-            points.append(Point(shape, share, design.used, design.price, video.mhz(params)))
+            points.append(Point(shape, share, design.used, design.price, needed_mhz(video, params)))
     return sorted(points, key=lambda point: (point.price, -point.agreement))
 
 
