@@ -10,9 +10,9 @@ from latticeseg._support.errors import LatticesegError
 from latticeseg.params import Params
 from latticeseg_hdl.boards.board import Board
 from latticeseg_hdl.boards.chassis import Chassis
-from latticeseg_hdl.core import Core
 from latticeseg_hdl.design import Design
 from latticeseg_hdl.link.link import Link
+from latticeseg_hdl.verilog.emission import Shipped
 
 
 def _check_linkable(params: Params) -> None:
@@ -31,16 +31,16 @@ class LinkTop(Elaboratable):
         _check_linkable(design.params)
         self._board = board
         self._link = Link(design.params, Fraction(round(board.mhz * 1e6), board.baud), board.ram_bytes)
-        self._core = Core(design)
+        self._shipped = Shipped(design)
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        link, core, chassis = self._link, self._core, Chassis(m, self._board, platform)
+        link, core, chassis = self._link, self._shipped.core, Chassis(m, self._board, platform)
         chassis.start(chassis.oscillator)
         m.domains.session = session = ClockDomain(local=True)
         m.d.comb += [session.clk.eq(chassis.oscillator), session.rst.eq(link.restart)]
         m.submodules.link = link
-        m.submodules.core = DomainRenamer("session")(core)
+        m.submodules.core = DomainRenamer("session")(self._shipped)
 
         wiring.connect(m, link.ctrl, core.ctrl)
         wiring.connect(m, link.pixels, core.i)

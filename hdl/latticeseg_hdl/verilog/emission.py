@@ -6,7 +6,7 @@ import subprocess
 import sys
 from typing import Any
 
-from amaranth import Cat, ClockDomain, Module, Value
+from amaranth import Cat, ClockDomain, ClockSignal, Elaboratable, Instance, Module, ResetSignal, Value
 from amaranth.back import rtlil
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
@@ -26,30 +26,30 @@ class Top(wiring.Component):
 
     def __init__(self, design: Design, *, taps: bool = False) -> None:
         self.core = core = Core(design)
-        self._inputs: dict[str, Value] = {}
-        self._outputs: dict[str, Value] = {}
+        self.inputs: dict[str, Value] = {}
+        self.outputs: dict[str, Value] = {}
         self.camera = (
             Camera(design.kind.input_format, design.params.camera_fifo) if design.params.camera else None
         )
         if self.camera is None:
-            self._add_stream("s_axis_video", core.i, self._inputs, self._outputs)
+            self._add_stream("s_axis_video", core.i, self.inputs, self.outputs)
         else:
-            self._inputs |= {
+            self.inputs |= {
                 f"camera_{pin}": getattr(self.camera, pin) for pin in ("clk", "vsync", "de", "data")
             }
-        self._add_stream("m_axis_video", core.o, self._outputs, self._inputs)
+        self._add_stream("m_axis_video", core.o, self.outputs, self.inputs)
         if design.params.control:
             for (name,), member, value in core.ctrl.signature.flatten(core.ctrl):
-                (self._inputs if member.flow is In else self._outputs)[f"s_axi_ctrl_{name}"] = value
-            self._outputs["irq"] = core.irq
+                (self.inputs if member.flow is In else self.outputs)[f"s_axi_ctrl_{name}"] = value
+            self.outputs["irq"] = core.irq
         if taps and isinstance(core.engine, LatticeEngine):
             self._add_taps(core.engine)
         super().__init__(
             {
                 "aclk": In(1),
                 "aresetn": In(1),
-                **{name: In(len(value)) for name, value in self._inputs.items()},
-                **{name: Out(len(value)) for name, value in self._outputs.items()},
+                **{name: In(len(value)) for name, value in self.inputs.items()},
+                **{name: Out(len(value)) for name, value in self.outputs.items()},
             }
         )
 
@@ -63,8 +63,8 @@ class Top(wiring.Component):
         points = [(engine.array.i, engine.array.i.data)]
         points += [(stage.o, [lane.state for lane in stage.o.data]) for stage in engine.array.stages]
         for n, (beats, states) in enumerate(points):
-            self._outputs[f"tap_{n}_valid"] = in_frame(beats)
-            self._outputs[f"tap_{n}_data"] = Cat(state.activations for state in states)
+            self.outputs[f"tap_{n}_valid"] = in_frame(beats)
+            self.outputs[f"tap_{n}_data"] = Cat(state.activations for state in states)
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -75,9 +75,26 @@ class Top(wiring.Component):
             wiring.connect(m, camera.o, self.core.i)
             m.d.comb += [self.core.overflow.eq(camera.overflow), camera.height.eq(self.core.height)]
         m.d.comb += [sync.clk.eq(self.aclk), sync.rst.eq(~self.aresetn)]
-        m.d.comb += [value.eq(getattr(self, name)) for name, value in self._inputs.items()]
-        m.d.comb += [getattr(self, name).eq(value) for name, value in self._outputs.items()]
+        m.d.comb += [value.eq(getattr(self, name)) for name, value in self.inputs.items()]
+        m.d.comb += [getattr(self, name).eq(value) for name, value in self.outputs.items()]
         return m
+
+
+class Shipped(Elaboratable):
+    """An instance of the Verilog that `latticeseg verilog` writes, whose file it gives to the platform.
+
+    `core` has the interfaces to connect. `inputs` and `outputs` are their values, by port.
+    """
+
+    def __init__(self, design: Design) -> None:
+        self._top = top = Top(design)
+        self.core, self.inputs, self.outputs = top.core, top.inputs, top.outputs
+
+    def elaborate(self, platform: Any) -> Instance:
+        platform.add_file(f"{TOP}.v", to_verilog(self._top, TOP))
+        ports = {f"i_{name}": value for name, value in self.inputs.items()}
+        ports |= {f"o_{name}": value for name, value in self.outputs.items()}
+        return Instance(TOP, i_aclk=ClockSignal(), i_aresetn=~ResetSignal(), **ports)
 
 
 def emit(design: Design, name: str = TOP, *, taps: bool = False) -> str:

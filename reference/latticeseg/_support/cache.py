@@ -1,6 +1,5 @@
 """The folder for what is slow to make again."""
 
-import contextlib
 import hashlib
 import os
 import shutil
@@ -16,10 +15,9 @@ def cache_folder() -> Path:
     import platformdirs
 
     folder = Path(os.environ.get("LATTICESEG_CACHE") or platformdirs.user_cache_dir("latticeseg"))
-    with contextlib.suppress(OSError):
+    if _writable(folder):
         folder.mkdir(parents=True, exist_ok=True)
-        if os.access(folder, os.W_OK):
-            return folder.resolve()
+        return folder.resolve()
     folder = Path(tempfile.gettempdir()) / f"latticeseg-{os.getuid()}"
     folder.mkdir(mode=0o700, exist_ok=True)
     # The cache holds code that we load, so nobody else may be able to write it.
@@ -28,15 +26,23 @@ def cache_folder() -> Path:
     return folder
 
 
+def cache_or_ours(folder: Path) -> Path:
+    """Another program's cache, or ours if that cannot be written."""
+    return folder if _writable(folder) else cache_folder()
+
+
 def cache_variables() -> dict[str, str]:
     """What to add to the environment so that other programs can keep their caches with a read-only home."""
     import platformdirs
 
-    usual = platformdirs.user_cache_path().absolute()
-    nearest = next(folder for folder in (usual, *usual.parents) if os.access(folder, os.F_OK))
-    if nearest.is_dir() and os.access(nearest, os.W_OK):
+    if _writable(platformdirs.user_cache_path()):
         return {}
     return dict.fromkeys(("XDG_CACHE_HOME", "LATTICESEG_CACHE"), str(cache_folder()))
+
+
+def _writable(folder: Path) -> bool:
+    nearest = next(each for each in (folder, *folder.absolute().parents) if os.access(each, os.F_OK))
+    return nearest.is_dir() and os.access(nearest, os.W_OK)
 
 
 def digest(parts: Iterable[object]) -> str:

@@ -45,14 +45,16 @@ class Library:
     waveforms: bool
 
 
-def compile_verilog(verilog: str, top: str, *, fast: bool = False, waveforms: bool = False) -> Library:
-    """Compile module `top`, or find it in the cache.
+def compile_verilog(
+    verilog: str, top: str, *, rtlil: str = "", fast: bool = False, waveforms: bool = False
+) -> Library:
+    """Compile module `top`, or find it in the cache. `rtlil` holds any further modules.
 
     With `fast` it takes longer to compile and runs faster, which pays from about ten million clocks.
     With `waveforms` it keeps every named signal, and can record them.
     """
     script = f"""
-        read_verilog design.v
+        read_verilog design.v; read_rtlil design.il
         hierarchy -check -top {top}
         proc; flatten; async2sync
         {"opt_clean" if waveforms else _OPTIMISE}
@@ -62,12 +64,13 @@ def compile_verilog(verilog: str, top: str, *, fast: bool = False, waveforms: bo
 
     def build(folder: Path) -> None:
         (folder / "design.v").write_text(verilog)
+        (folder / "design.il").write_text(rtlil)
         run_yosys(script, folder)
         _compile_model(folder, fast, waveforms)
-        for source in ("design.v", "model.cc", "ports.inc", "script.ys"):
+        for source in ("design.v", "design.il", "model.cc", "ports.inc", "script.ys"):
             (folder / source).unlink()
 
-    key = [verilog.encode(), script, _FLAGS, fast, _SHIM.read_bytes(), yosys_version(), platform.machine()]
+    key = [verilog, rtlil, script, _FLAGS, fast, _SHIM.read_bytes(), yosys_version(), platform.machine()]
     folder = cached_build("cxxrtl", key, build)
     return Library(
         folder / "model.so", **json.loads((folder / "ports.json").read_text()), waveforms=waveforms

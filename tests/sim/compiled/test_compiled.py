@@ -77,7 +77,7 @@ def test_each_clock_keeps_its_own_period(library, tmp_path):
 
 
 def test_bad_verilog_and_a_missing_compiler_are_named(monkeypatch):
-    with pytest.raises(LatticesegError, match=r"Yosys failed.*syntax"):
+    with pytest.raises(LatticesegError, match=r"yosys failed.*syntax"):
         compile_verilog("module broken(", "broken")
     monkeypatch.setenv("CXX", "no-such-compiler")
     with pytest.raises(LatticesegError, match=r"no-such-compiler.*C\+\+ compiler"):

@@ -2,8 +2,8 @@ import dataclasses
 import json
 
 import pytest
-from amaranth import Cat, Module, Signal
-from amaranth.lib import memory, wiring
+from amaranth import Cat, Elaboratable, Module, Signal
+from amaranth.lib import memory
 
 from latticeseg._support.errors import LatticesegError
 from latticeseg.params import Params
@@ -19,28 +19,30 @@ SMALL = ["--classes", 2, "--channels", 1, "--stages", 1, "--max-width", 64]
 ICE40_PREAMBLE = bytes.fromhex("7eaa997e")
 
 
-class Accumulator(wiring.Component):
+class Accumulator(Elaboratable):
     """Stands in for a core where only the flow is under test."""
 
     def __init__(self, bits=24):
-        super().__init__({"clk": wiring.In(1), "i": wiring.In(bits), "o": wiring.Out(bits)})
+        self.i, self.o = Signal(bits), Signal(bits)
+        self.inputs, self.outputs = {"i": self.i}, {"o": self.o}
 
     def elaborate(self, platform):
         m = Module()
-        total = Signal(len(self.o))
-        m.d.harness += total.eq(total + self.i)
+        total = Signal(len(self.o), reset_less=True)
+        m.d.sync += total.eq(total + self.i)
         m.d.comb += self.o.eq(total)
         return m
 
 
-class Ram(wiring.Component):
+class Ram(Elaboratable):
     def __init__(self):
-        super().__init__({"i": wiring.In(32), "o": wiring.Out(16)})
+        self.i, self.o = Signal(32), Signal(16)
+        self.inputs, self.outputs = {"i": self.i}, {"o": self.o}
 
     def elaborate(self, platform):
         m = Module()
         m.submodules.ram = ram = memory.Memory(shape=16, depth=256, init=[], attrs=BLOCK_RAM)
-        write, read = ram.write_port(domain="harness"), ram.read_port(domain="harness")
+        write, read = ram.write_port(), ram.read_port()
         m.d.comb += [Cat(write.data, write.addr, read.addr).eq(self.i), write.en.eq(1), self.o.eq(read.data)]
         return m
 
@@ -59,6 +61,9 @@ def test_a_bitstream(cli, tmp_path):
     assert ICE40_PREAMBLE in (folder / "latticeseg_top.bin").read_bytes()[:64]
     assert report["met"] and report["fmax_mhz"] >= 12
     assert report["program"] == f"iceprog '{report['bitstream']}'"
+    cli("verilog", *SMALL, "--cost-unit", "tables", "--compact", "-o", tmp_path / "ip")
+    assert (folder / "latticeseg_core.v").read_text() == (tmp_path / "ip/latticeseg_core.v").read_text()
+    assert "read_verilog latticeseg_core.v" in (folder / "latticeseg_top.ys").read_text()
 
     estimated = cli("estimate", "--board", "icebreaker", *SMALL, "--json").report
     assert (estimated["brams"], estimated["dsps"]) == (report["brams"], report["dsps"])

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from latticeseg._support.files import PathLike, atomic_folder, check_outputs
+from latticeseg._support.programs import ToolFailed, find_tool, run_tool
 from latticeseg_hdl.design import Design
 from latticeseg_tools.fpga import vivado
 from latticeseg_tools.fpga.chips import CHIPS, TOP
@@ -12,7 +13,6 @@ from latticeseg_tools.fpga.resources import Resources
 from latticeseg_tools.fpga.routing import Clock, choose_placer, route
 from latticeseg_tools.fpga.synthesis import NETLIST, synthesize
 from latticeseg_tools.fpga.target import Target
-from latticeseg_tools.fpga.toolchain import ToolFailed, require_tool, run_tool
 
 _BITSTREAMS = {chip.family.bitstream or vivado.BITSTREAM for chip in CHIPS.values()}
 _VERDICTS = {*_BITSTREAMS, f"{TOP}.timing.json", f"{TOP}.nextpnr.log", f"{TOP}.pack.log"}
@@ -47,7 +47,7 @@ def build(
     check_outputs([folder / name for name in _VERDICTS], inputs)
     family = target.chip.family
     for command in filter(None, (family.place, family.pack)):
-        require_tool(command)
+        find_tool(command.split()[0])  # Refuse now, not after synthesis.
 
     outcome: Build | ToolFailed
     with atomic_folder(folder, inputs) as scratch:

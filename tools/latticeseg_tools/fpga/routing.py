@@ -5,10 +5,11 @@ import json
 from pathlib import Path
 from typing import Any
 
+from latticeseg._support import progress
+from latticeseg._support.programs import run_tool
 from latticeseg_tools.fpga.chips import ECP5, TOP, Chip
 from latticeseg_tools.fpga.resources import Resources
 from latticeseg_tools.fpga.synthesis import NETLIST
-from latticeseg_tools.fpga.toolchain import run_tool
 
 _CROWDED_BRAMS = 0.5
 _MANY_FFS = 12_000
@@ -67,6 +68,7 @@ def route(chip: Chip, folder: Path, *, mhz: float, seed: int, placer: str) -> li
     report = f"{TOP}.timing.json"
     options = f"--json {NETLIST} --report {report} --timing-allow-fail --freq {mhz} --placer {placer}"
     command = f"{chip.family.place} {chip.place} {options} --seed {seed}"
+    progress.note("placing and routing")
     run_tool(command.split(), folder, f"{TOP}.nextpnr.log")
     return read_clocks(json.loads((folder / report).read_text()))
 

@@ -2,20 +2,18 @@
 
 import dataclasses
 import json
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from latticeseg._support import progress
+from latticeseg._support.programs import run_tool
 from latticeseg_tools.fpga.chips import TOP, Family
 from latticeseg_tools.fpga.harness import CORE, Harness
 from latticeseg_tools.fpga.resources import Resources
-from latticeseg_tools.fpga.toolchain import run_tool
 
 NETLIST = f"{TOP}.netlist.json"
-
-_ZEROED_RAM = re.compile(r"  initial begin\n(?:    \S+ ?\[\d+\] = \d+'[hd]0+;\n)+  end\n")
-"""In Verilog, a line for each word, which is slow to read. No RAM is read before it is written."""
+_LOG = f"{TOP}.yosys.log"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -37,10 +35,13 @@ def prepare_sources(top: Any, platform: Any, family: Family, after_reading: Sequ
     harnessed = isinstance(top, Harness)
     script = [
         f"read_rtlil {source}" if family.place else f"read_verilog -sv {source}",
-        *after_reading,
-        # Yosys heeds no_rw_check only in Verilog. Without this, every RAM gets logic for reads of the
-        # word being written. All that are so marked have one port of each kind.
+        # Yosys heeds no_rw_check only in Verilog. Without this, the link's RAM gets logic for reads of
+        # the word being written.
         "proc; memory_collect; setparam -set RD_COLLISION_X_MASK 1'b1 a:no_rw_check" * source.endswith(".il"),
+        *(f"read_verilog {name}" for name in platform.extra_files),
+        # A module for each instance, named by its path.
+        f"hierarchy -top {TOP}; proc; memory_collect; setattr -mod -set unique 1 {TOP}*; uniquify; hierarchy",
+        *after_reading,
         *[f"setattr -mod -set keep_hierarchy 1 {TOP}.{CORE}"] * harnessed,
         f"{family.synthesize} -top {TOP} -run :map_luts",
         # ABC names bit 1 of a wire x "x[1]", and fails if an array's element has that name already.
@@ -52,13 +53,15 @@ def prepare_sources(top: Any, platform: Any, family: Family, after_reading: Sequ
         "blackbox =A:whitebox",
         f"write_json {NETLIST}",
     ]
-    kept = {name: _ZEROED_RAM.sub("", files[name]) for name in (source, family.constraints)}
+    kept = {name: files[name] for name in (source, family.constraints, *platform.extra_files)}
     return Sources(kept | {f"{TOP}.ys": "\n".join(script) + "\n"}, f"{TOP}.{CORE}" if harnessed else TOP)
 
 
 def run_synthesis(sources: Sources, family: Family, folder: Path) -> Resources:
     for name, text in sources.files.items():
         (folder / name).write_text(text, encoding="utf-8")
-    run_tool(["yosys", f"{TOP}.ys"], folder, f"{TOP}.yosys.log")
+    progress.note("synthesising")
+    # Once it has called ABC, Yosys writes to its own log alone.
+    run_tool(["yosys", "-q", "-l", _LOG, f"{TOP}.ys"], folder, _LOG)
     modules = json.loads((folder / f"{TOP}.cells.json").read_text())["modules"]
     return family.count(modules[f"\\{sources.counted}"]["num_cells_by_type"])

@@ -11,7 +11,7 @@ from latticeseg_hdl.boards import BOARDS, Board
 from latticeseg_hdl.boards.demo.top import DEMO_OPTIONS, DemoTop
 from latticeseg_hdl.boards.link_top import LinkTop
 from latticeseg_hdl.design import Design
-from latticeseg_hdl.verilog.emission import Top
+from latticeseg_hdl.verilog.emission import Shipped
 from latticeseg_tools.fpga.chips import CHIPS, Chip
 from latticeseg_tools.fpga.harness import Harness
 from latticeseg_tools.fpga.resources import Resources
@@ -63,4 +63,4 @@ class Target:
 
 
 def _harness(design: Design) -> Harness:
-    return Harness(Top(design))
+    return Harness(Shipped(design))

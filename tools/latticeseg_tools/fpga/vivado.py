@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from latticeseg_hdl.verilog import emission
 from latticeseg_tools.fpga.chips import TOP
 
 SCRIPT = f"{TOP}.tcl"
@@ -16,7 +17,7 @@ set bitstream [file join $folder {top}.bit]
 file delete -- $bitstream
 
 create_project -force {top} [file join $folder {top}.vivado] -part {part}
-add_files [list [file join $folder {top}.v]]
+add_files [list [file join $folder {top}.v] [file join $folder {core}.v]]
 add_files -fileset constrs_1 [list [file join $folder {top}.xdc]]
 set_property top {top} [current_fileset]
 
@@ -50,4 +51,4 @@ def write_project(folder: Path, platform: Any, harness_mhz: float | None) -> Non
     clock = ""
     if harness_mhz:
         clock = f"create_clock -period {1000 / harness_mhz:.3f} [get_ports {platform.default_clk}_0__io]\n"
-    (folder / SCRIPT).write_text(_SCRIPT.format(top=TOP, part=part, clock=clock))
+    (folder / SCRIPT).write_text(_SCRIPT.format(top=TOP, core=emission.TOP, part=part, clock=clock))

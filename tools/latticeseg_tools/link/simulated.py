@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 from amaranth import Elaboratable, Fragment
-from amaranth.lib import wiring
+from amaranth.back import rtlil
 
 from latticeseg_hdl.boards import Board
 from latticeseg_hdl.boards.link_top import LinkTop
 from latticeseg_hdl.design import Design
-from latticeseg_hdl.verilog.emission import to_verilog
 from latticeseg_sim.compiled import Library, Simulator, compile_verilog
 
 RX, TX = "uart_0__rx__io", "uart_0__tx__io"
@@ -25,18 +24,12 @@ Wire = Callable[[bytes], bytes]
 """What becomes of bytes on their way."""
 
 
-class _OnPins(wiring.Component):
-    def __init__(self, top: Elaboratable, pins: Any) -> None:
-        self._top, self._pins = top, pins
-        super().__init__({})
-
-    def elaborate(self, platform: Any) -> Fragment:
-        return Fragment.get(self._top, self._pins)
-
-
 def compile_top(top: Elaboratable, pins: Any) -> Library:
     """`pins` stands in for the platform, and the pins requested of it become the ports."""
-    return compile_verilog(to_verilog(_OnPins(top, pins), _TOP), _TOP)
+    files: dict[str, str] = {}
+    pins.add_file = files.__setitem__
+    around = rtlil.convert(Fragment.get(top, pins), _TOP, ports=[], emit_src=False)
+    return compile_verilog("".join(files.values()), _TOP, rtlil=around)
 
 
 def compile_board(board: Board, design: Design) -> Library:

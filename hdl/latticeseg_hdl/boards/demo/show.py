@@ -12,9 +12,9 @@ from latticeseg.params import Params
 from latticeseg_hdl import timing
 from latticeseg_hdl.boards.demo.scene import MAX_CLASSES, Scene, scene_model
 from latticeseg_hdl.boards.demo.tmds import CLOCK_SYMBOL, LANES, Encoder, Serializer
-from latticeseg_hdl.core import Core
 from latticeseg_hdl.design import Design
 from latticeseg_hdl.ports import input_format
+from latticeseg_hdl.verilog.emission import Shipped
 from latticeseg_hdl.video.output import fifo_depth
 
 _NEEDS = {
@@ -66,7 +66,8 @@ class Show(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         m.submodules.scene = scene = Scene(self.design)
-        m.submodules.core = core = Core(self.design)
+        m.submodules.core = shipped = Shipped(self.design)
+        core = shipped.core
         m.submodules.delay = delay = fifo.SyncFIFOBuffered(width=24, depth=_DELAY_PIXELS + 1)
         m.d.comb += [
             core.i.payload.eq(scene.o.payload),
