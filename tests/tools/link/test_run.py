@@ -129,6 +129,6 @@ def test_a_frame_core_is_expected_to_count_transparent_pixels(tmp_path):
     image[..., 3] = 255 * (random.random((24, 24)) < 0.4)
     Image.fromarray(image).save(tmp_path / "holes.png")
     args = argparse.Namespace(image=tmp_path / "holes.png", model=None, options={})
-    job = command._segmenting(args, Params(converge=True, classes=3).resolve())
+    job = command._job(args, Params(converge=True, classes=3).resolve())
     (frame,) = expected_frames(job.design, [job.pixels])
     assert np.array_equal(job.expected, frame.labels)

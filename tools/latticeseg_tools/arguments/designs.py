@@ -1,36 +1,81 @@
-"""From a command's arguments to the design that it builds or estimates."""
+"""From a command's arguments to the core that it writes, simulates, estimates, builds or drives."""
 
 import argparse
-from typing import cast
+
+import numpy as np
 
 from latticeseg._support.errors import LatticesegError
-from latticeseg.classes.anchored import AnchoredModel
-from latticeseg.params import Params
+from latticeseg.classes.anchored import AnchoredModel, anchor
+from latticeseg.params import MAX_CLASSES, Params
+from latticeseg.segmentation import plan
 from latticeseg_hdl.boards.demo.show import demo_design
 from latticeseg_hdl.datapaths.kinds import kind_type
-from latticeseg_hdl.design import Design
+from latticeseg_hdl.design import Design, check_buildable
 from latticeseg_tools.arguments import shared
 from latticeseg_tools.export.recipe import Recipe
 from latticeseg_tools.fpga.target import Target
 
+Shape = tuple[int, int]
 
-def design_of(
-    args: argparse.Namespace, target: Target, shape: tuple[int, int] | None = None
-) -> tuple[Params, Design]:
-    """`shape` is the frame's `(height, width)`, which sets the size limits that the user left open."""
-    params = target.params(args.preset, args.options)
+
+def recipe_of(
+    args: argparse.Namespace, params: Params, sample: np.ndarray | None = None, shape: Shape | None = None
+) -> Recipe:
+    """The core for frames like `sample`: an image, or a label map for a regularizer.
+
+    The sample gives the `(height, width)` unless `shape` does, and the classes unless --model does.
+    """
+    model = shared.model_of(args)
+    if shape is None and sample is not None:
+        shape = sample.shape[0], sample.shape[1]
     if shape is not None:
-        limits = {"max_width": shape[1]} | ({"max_height": shape[0]} if kind_type(params).keeps_frame else {})
-        params = params.replace(**(limits | args.options))
-    model = cast(AnchoredModel | None, shared.model_of(args))
+        params = params.for_frame(shape[1], shape[0])
+    if kind_type(params).takes_labels:
+        if model is not None:
+            raise LatticesegError("the regularizer core has no class model; leave the model out")
+        return Recipe(params if sample is None else _for_labels(params, sample), shape=shape)
+    if sample is not None:
+        check_buildable(params.replace(classes=2))
+        planned = plan(sample, params, model)
+        assert planned.model is not None
+        return Recipe(planned.asked, shape=shape, model=anchor(planned.model, planned.picture), plan=planned)
+    return Recipe(params, shape=shape) if model is None else _with_model(params, shape, model)
+
+
+def design_for(args: argparse.Namespace, target: Target, shape: Shape | None = None) -> tuple[Params, Design]:
+    """The target's default design under the user's options. `shape` sets the limits that those leave open."""
+    params = target.params(args.preset, args.options)
     if target.kind == "demo":
-        if model is not None or shape is not None:
+        if args.model or shape:
             raise LatticesegError(
                 "the demo brings its own class model and video; leave --model and --video out"
             )
         return params, demo_design(params)
-    if model is None:
-        return params, Design.of(params, shape)
-
-    recipe = Recipe(params, shape=shape).with_model(model)
+    if shape is not None:
+        limits = {"max_width": shape[1]} | ({"max_height": shape[0]} if kind_type(params).keeps_frame else {})
+        params = params.replace(**(limits | args.options))
+    recipe = recipe_of(args, params, shape=shape)
     return recipe.params, recipe.design()
+
+
+def _with_model(params: Params, shape: Shape | None, model: AnchoredModel) -> Recipe:
+    """At the model's own depth, unless the options set one."""
+    if params.channels not in ("auto", model.channels):
+        raise LatticesegError(
+            f"channels is {params.channels}, but the model has {model.channels}; leave channels out"
+        )
+    scale = model.scale.with_bits(params.given().get("pixel_bits", model.scale.bits))
+    levels = model.in_scale(scale)
+    params = params.replace(pixel_bits=scale.bits, classes=model.classes, channels=model.channels)
+    return Recipe(params, shape=shape, model=AnchoredModel(levels.means, levels.variances, scale))
+
+
+def _for_labels(params: Params, labels: np.ndarray) -> Params:
+    """Classes on auto become as many as the labels need."""
+    most, low, high = MAX_CLASSES if params.classes == "auto" else params.classes, labels.min(), labels.max()
+    if low < 0 or high >= most:
+        raise LatticesegError(
+            f"the core takes labels 0 to {most - 1}, and the map has {low} to {high};"
+            " number them from 0, or build with more classes"
+        )
+    return params.replace(classes=max(int(high) + 1, 2)) if params.classes == "auto" else params

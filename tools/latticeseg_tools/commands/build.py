@@ -12,7 +12,7 @@ from typing import Any
 
 from latticeseg.params import Params
 from latticeseg_tools.arguments import shared
-from latticeseg_tools.arguments.designs import design_of
+from latticeseg_tools.arguments.designs import design_for
 from latticeseg_tools.arguments.hardware import BOARD_HELP, add_target
 from latticeseg_tools.fpga import vivado
 from latticeseg_tools.fpga.flow import Build, build
@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace, params: Params) -> Outcome:
     target = Target.of(args.board, args.kind, args.mhz)
-    params, design = design_of(args, target)
+    params, design = design_for(args, target)
     design = dataclasses.replace(design, params=fitted(params, target))
     built = build(target, design, args.output, placer=args.placer, inputs=shared.shared_inputs(args))
     report = _report(target, built, args.output) | {

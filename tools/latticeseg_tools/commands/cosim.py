@@ -21,18 +21,19 @@ import numpy as np
 from latticeseg import images
 from latticeseg._support import files, progress
 from latticeseg._support.errors import LatticesegError
+from latticeseg.classes.anchored import prepare_for
 from latticeseg.params import Params
-from latticeseg.picture.picture import prepare
-from latticeseg.segmentation import plan
+from latticeseg.picture.picture import check_size
 from latticeseg_hdl.datapaths.kinds import kind_type
 from latticeseg_hdl.design import Design
 from latticeseg_hdl.video.rasters import VideoTiming
 from latticeseg_sim.backends.cocotb_runner import WAVEFORM_SUFFIXES
 from latticeseg_sim.cosimulation import Recording
 from latticeseg_sim.dataflow.traffic import parse_pauses
-from latticeseg_sim.jobs.engine import design_of, regularizer_job
+from latticeseg_sim.jobs.engine import regularizer_job
 from latticeseg_sim.jobs.job import Job, Report
 from latticeseg_tools.arguments import shared
+from latticeseg_tools.arguments.designs import recipe_of
 from latticeseg_tools.arguments.hardware import VIDEO_HELP, megahertz
 from latticeseg_tools.output.outcome import Outcome
 
@@ -138,32 +139,26 @@ def _load(args: argparse.Namespace, params: Params) -> tuple[Design, list[np.nda
     """The core, and the codes of each frame."""
     images = _within_limit(itertools.islice(_read(args.images, params), args.frames))
     if not images:
-        design = Design.of(params, None, shared.model_of(args))
+        design = recipe_of(args, params).design()
         height, width = map(min, _REGRESSION_SHAPE, (design.params.max_height, design.params.max_width))
         return design if params.control else dataclasses.replace(design, width=width, height=height), [], None
     timing = VideoTiming.parse(args.timing, images[0].shape[:2]) if args.timing else None
     if timing is not None:
+        check_size(timing.height, timing.width)
         images = _within_limit(map(timing.fit, images))
     params = params.for_frame(*(max(image.shape[axis] for image in images) for axis in (1, 0)))
     if kind_type(params).takes_labels:
-        jobs = [regularizer_job(labels, params) for labels in images]
-        classes = max(job[0].params.classes for job in jobs)
-        design, frames = (
-            regularizer_job(images[0], params.replace(classes=classes))[0],
-            [job[2] for job in jobs],
-        )
+        designs, _, frames = zip(*(regularizer_job(labels, params) for labels in images), strict=True)
+        params = params.replace(converge=False, classes=max(each.params.classes for each in designs))
+        design = recipe_of(args, params, frames[0]).design()
     else:
-        planned = plan(images[0], params, shared.model_of(args))
-        design, first = design_of(planned), planned.picture
-        frames = [
-            first.codes(),
-            *(prepare(image, first.bits, first.channels).codes() for image in images[1:]),
-        ]
-    return (
-        design,
-        _within_limit(itertools.islice(itertools.cycle(frames), args.frames or len(frames))),
-        timing,
-    )
+        recipe = recipe_of(args, params, images[0])
+        design, spec = recipe.design(), recipe.params.resolve()
+        frames = tuple(
+            prepare_for(recipe.model, image, spec.pixel_bits, spec.channels).codes() for image in images
+        )
+    sent = itertools.islice(itertools.cycle(frames), args.frames or len(frames))
+    return design, _within_limit(sent), timing
 
 
 def _read(paths: list[Path], params: Params) -> Iterator[np.ndarray]:

@@ -12,7 +12,7 @@ from latticeseg.params import Params
 from latticeseg_hdl import timing
 from latticeseg_hdl.video.rasters import VideoTiming
 from latticeseg_tools.arguments import shared
-from latticeseg_tools.arguments.designs import design_of
+from latticeseg_tools.arguments.designs import design_for
 from latticeseg_tools.arguments.hardware import BOARD_HELP, VIDEO_HELP, add_target
 from latticeseg_tools.fpga.fitting import fit
 from latticeseg_tools.fpga.target import Target
@@ -40,7 +40,7 @@ def run(args: argparse.Namespace, params: Params) -> Outcome:
     kind = "core" if args.board is None and args.kind == "board" else args.kind
     target = Target.of(args.board or "ecpix5", kind, args.mhz)
     video = None if args.video is None else VideoTiming.parse(args.video)
-    asked, design = design_of(args, target, (video.height, video.width) if video else None)
+    asked, design = design_for(args, target, (video.height, video.width) if video else None)
     found = fit(asked, target)
     spec, size = found.params, (design.width, design.height)
     passes = args.passes or StopRule.of(spec, size[0] * size[1]).max_passes if design.kind.keeps_frame else 1

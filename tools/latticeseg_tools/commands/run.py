@@ -24,6 +24,7 @@ from latticeseg_hdl.datapaths.kinds import kind_type
 from latticeseg_hdl.design import Design
 from latticeseg_hdl.link.protocol import BAUD
 from latticeseg_tools.arguments import shared
+from latticeseg_tools.arguments.designs import recipe_of
 from latticeseg_tools.link.channel import PATIENCE, Channel
 from latticeseg_tools.link.remote import RemoteCore
 from latticeseg_tools.link.serial_port import serial_port
@@ -52,7 +53,7 @@ def run(args: argparse.Namespace, params: Params) -> Outcome:
         channel = Channel(port, patience)
         core = RemoteCore(channel)
         params = core.params(PRESETS[args.preset or "default"] | args.options)
-        job = _regularizing(args, params) if kind_type(params).takes_labels else _segmenting(args, params)
+        job = _job(args, params)
         started = time.perf_counter()
         core.configure(job.design)
         with progress.bar("on the board", unit="B") as show:
@@ -84,44 +85,21 @@ class _Job:
     palette: np.ndarray | None = None
 
 
-def _segmenting(args: argparse.Namespace, params: Spec) -> _Job:
-    model = shared.model_of(args)
-    if model and model.classes != params.classes:
+def _job(args: argparse.Namespace, params: Spec) -> _Job:
+    if kind_type(params).takes_labels:
+        labels, palette = images.read_label_map(args.image)
+        design = recipe_of(args, params, labels).design()
+        return _Job(design, labels, hopfield.regularize(labels, params, params.regularize), palette)
+    recipe = recipe_of(args, params, images.read_image(args.image))
+    design, plan = recipe.design(), recipe.plan
+    if (count := design.params.classes) != params.classes:
         raise LatticesegError(
-            f"{args.model} has {model.classes} classes and the board's core {params.classes}; build again"
+            f"the model has {count} classes and the board's core {params.classes}; build again"
         )
-    image = images.read_image(args.image)
-    _check_size(args.image, image, params)
-    plan = segmentation.plan(image, params, model)
-    design = Design.of(plan.params, plan.picture.shape, plan.model)
+    assert plan is not None
     # A core knows of no hidden pixels: when it re-estimates, it counts them all.
     whole = dataclasses.replace(plan, picture=dataclasses.replace(plan.picture, opaque=None))
     return _Job(design, plan.picture.codes(), segmentation.run(whole, "fixed").labels)
-
-
-def _regularizing(args: argparse.Namespace, params: Spec) -> _Job:
-    if args.model:
-        raise LatticesegError(
-            "the board's core is a regularizer, which has no class model; leave --model out"
-        )
-    labels, palette = images.read_label_map(args.image)
-    _check_size(args.image, labels, params)
-    if labels.min() < 0 or labels.max() >= params.classes:
-        raise LatticesegError(
-            f"the board's core regularises labels 0 to {params.classes - 1}, and {args.image} has"
-            f" {labels.min()} to {labels.max()}; number them from 0, or build with more classes"
-        )
-    design = Design.of(params, (labels.shape[0], labels.shape[1]))
-    return _Job(design, labels, hopfield.regularize(labels, params, params.regularize), palette)
-
-
-def _check_size(path: Path, image: np.ndarray, params: Spec) -> None:
-    height, width = image.shape[:2]
-    if width > params.max_width or height > params.max_height:
-        raise LatticesegError(
-            f"{path} is {width}×{height}, and the board's core takes up to {params.max_width}×"
-            f"{params.max_height}; shrink the image, or build with a larger --max-width or --max-height"
-        )
 
 
 def _text(report: dict[str, Any], params: Params) -> str:

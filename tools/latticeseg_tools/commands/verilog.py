@@ -6,14 +6,14 @@ The folder also holds a config: `--config DIR/latticeseg_core.toml` alone makes 
 import argparse
 import dataclasses
 from pathlib import Path
-from typing import cast
 
 from latticeseg._support import files
-from latticeseg.classes.anchored import AnchoredModel
+from latticeseg.images import read_image, read_labels
 from latticeseg.params import Params
 from latticeseg_hdl import timing
 from latticeseg_hdl.datapaths.kinds import kind_type
 from latticeseg_tools.arguments import shared
+from latticeseg_tools.arguments.designs import recipe_of
 from latticeseg_tools.export.folder import write_folder
 from latticeseg_tools.export.recipe import Recipe, parse_size, saved_arguments
 from latticeseg_tools.output.outcome import Outcome
@@ -64,19 +64,13 @@ def _recipe(args: argparse.Namespace, params: Params) -> Recipe:
     for name, value in (saved_arguments(args.config) if args.config else {}).items():
         if getattr(args, name) is None and (name == "prefix" or not args.fit):
             setattr(args, name, value)
-    recipe = Recipe(params) if args.prefix is None else Recipe(params, args.prefix.removesuffix("_"))
-    shape = None if args.size is None else parse_size(args.size)
-    files.check_outputs([args.output / f"{recipe.name}.v"], [args.fit, *shared.shared_inputs(args)])
-
-    model = cast("AnchoredModel | None", shared.model_of(args))
-    if args.fit and not kind_type(params).takes_labels:
-        if shape:
-            recipe = dataclasses.replace(recipe, params=params.for_frame(shape[1], shape[0]))
-        recipe = recipe.fitted(args.fit, model)
-    elif model is not None:
-        recipe = recipe.with_model(model)
+    sample = None
+    if args.fit and kind_type(params).takes_labels:
+        sample, params = read_labels(args.fit), params.replace(classes=args.options.get("classes", "auto"))
     elif args.fit:
-        recipe = recipe.fitted_to_labels(
-            args.fit, 0 if params.classes == "auto" else args.options.get("classes", 0)
-        )
-    return dataclasses.replace(recipe, shape=shape or recipe.shape)
+        sample = read_image(args.fit)
+    recipe = recipe_of(args, params, sample, None if args.size is None else parse_size(args.size))
+    if args.prefix is not None:
+        recipe = dataclasses.replace(recipe, prefix=args.prefix.removesuffix("_"))
+    shared.check_outputs(args, [args.output / f"{recipe.name}.v"], [args.fit])
+    return recipe

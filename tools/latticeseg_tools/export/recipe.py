@@ -3,18 +3,15 @@
 import dataclasses
 import re
 from pathlib import Path
-from typing import Any, Self
-
-import numpy as np
+from typing import Any
 
 from latticeseg import storage
 from latticeseg._support.errors import LatticesegError
-from latticeseg.classes.anchored import AnchoredModel, anchor
-from latticeseg.images import read_image, read_labels
-from latticeseg.params import MAX_CLASSES, Params
-from latticeseg.segmentation import plan
+from latticeseg.classes.anchored import AnchoredModel
+from latticeseg.params import Params
+from latticeseg.segmentation import Plan
 from latticeseg_hdl.datapaths.kinds import kind_type
-from latticeseg_hdl.design import Design, check_buildable
+from latticeseg_hdl.design import Design
 
 _TABLE = "verilog"
 _KEYS = ("prefix", "size", "model")
@@ -30,6 +27,8 @@ class Recipe:
     prefix: str = "latticeseg"
     shape: tuple[int, int] | None = None
     model: AnchoredModel | None = None
+    plan: Plan | None = None
+    """That of the image which the core was fitted to."""
 
     def __post_init__(self) -> None:
         # The prefix becomes part of names in Verilog, C, Python, YAML and the file system.
@@ -38,8 +37,6 @@ class Recipe:
                 f"the prefix {self.prefix!r:.60} is not a plain name; use a letter and then up to 39 letters"
                 " or digits, with single underscores between them"
             )
-        if self.model is not None and kind_type(self.params).takes_labels:
-            raise LatticesegError("the regularizer core has no class model; leave the model out")
 
     @property
     def name(self) -> str:
@@ -48,42 +45,6 @@ class Recipe:
 
     def design(self) -> Design:
         return Design.of(self.params, self.shape, self.model)
-
-    def with_model(self, model: AnchoredModel) -> Self:
-        """With a saved model, at its own depth unless the options set one."""
-        given = self.params.given()
-        if given.get("channels", model.channels) != model.channels:
-            raise LatticesegError(
-                f"channels is {given['channels']}, but the model has {model.channels}; leave channels out"
-            )
-        scale = model.scale.with_bits(given.get("pixel_bits", model.scale.bits))
-        levels = model.in_scale(scale)
-        return dataclasses.replace(
-            self,
-            params=self.params.replace(pixel_bits=scale.bits, classes=model.classes, channels=model.channels),
-            model=AnchoredModel(levels.means, levels.variances, scale),
-        )
-
-    def fitted(self, image: Path, model: AnchoredModel | None) -> Self:
-        """With the size of an image, and its classes unless `model` gives them."""
-        check_buildable(self.params.replace(classes=2))
-        planned = plan(read_image(image), self.params, model)
-        assert planned.model is not None
-        picture = planned.picture
-        return dataclasses.replace(
-            self, params=planned.asked, shape=picture.shape, model=anchor(planned.model, picture)
-        )
-
-    def fitted_to_labels(self, path: Path, classes: int) -> Self:
-        """With the size of a label map, and room for its labels unless `classes` is given."""
-        labels = read_labels(path)
-        most = classes or MAX_CLASSES
-        if labels.min() < 0 or labels.max() >= most:
-            raise LatticesegError(
-                f"{path} has labels outside 0 to {most - 1}; renumber them or raise classes"
-            )
-        params = self.params.replace(classes=classes or max(int(np.max(labels)) + 1, 2))
-        return dataclasses.replace(self, params=params, shape=(labels.shape[0], labels.shape[1]))
 
     def save(self, folder: Path) -> None:
         """Write the config, and the model if there is one."""
