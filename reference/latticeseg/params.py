@@ -33,8 +33,8 @@ PRESETS: dict[str, dict[str, Any]] = {
 class Params:
     """Validated options, some of which may be "auto". `resolve` chooses those."""
 
-    method: str = option("mrf", "lattice", "segmentation method", choices=METHODS)
-    classes: int | Auto = option(4, "lattice", "number of classes", bounds=(2, MAX_CLASSES), auto=True)
+    method: str = option("mrf", "segmentation", "segmentation method", choices=METHODS)
+    classes: int | Auto = option(4, "segmentation", "number of classes", bounds=(2, MAX_CLASSES), auto=True)
     weights: str = option(
         "potts", "lattice", "neighbour weights: equal labels only, or Eq. 4", choices=("potts", "paper")
     )
@@ -42,9 +42,11 @@ class Params:
         "clamp", "lattice", "clamp activations to [0, 1], or divide as Eq. 3", choices=("clamp", "normalize")
     )
     delta: float = option(0.5, "lattice", "activation step; 1 makes hard decisions", bounds=(0.01, 1))
-    smoothness: float = option(1.5, "lattice", "nats that one of 8 neighbours is worth", bounds=(0.05, 16))
+    smoothness: float = option(
+        1.5, "segmentation", "nats that one of 8 neighbours is worth", bounds=(0.05, 16)
+    )
     stages: int | Auto = option(
-        AUTO, "lattice", "iterations in a pass (auto: 8, or 1 with converge)", bounds=(1, 256), auto=True
+        AUTO, "segmentation", "iterations in a pass (auto: 8, or 1 with converge)", bounds=(1, 256), auto=True
     )
     converge: bool = option(False, "lattice", "re-estimate the classes after each pass and stop by Eq. 1")
     max_iterations: int = option(100, "lattice", "iteration cap of converge", bounds=(1, 10_000))
@@ -244,6 +246,7 @@ OPTIONS: dict[str, tuple[Any, Option]] = {
     for field in dataclasses.fields(Params)
 }
 """Each option's type and description, by name."""
+GROUPS = tuple(dict.fromkeys(described.group for _, described in OPTIONS.values()))
 _DEFAULTS = {name: getattr(Params, name) for name in OPTIONS}
 
 

@@ -18,7 +18,7 @@ from latticeseg._support.executors import parallel_map
 from latticeseg.images import read_labels
 from latticeseg.params import OPTIONS
 from latticeseg_tools import commands
-from latticeseg_tools.cli import build_parser
+from latticeseg_tools.cli import main
 from latticeseg_tools.commands import bench
 from latticeseg_tools.output.outcome import to_json
 
@@ -40,13 +40,29 @@ def test_help_and_segment_load_only_what_they_use(tmp_path):
     assert "numba" in loaded and not loaded & heavy
 
 
+@pytest.fixture
+def help_of(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+
+    def shown(*argv):
+        with pytest.raises(SystemExit, match="0"):
+            main(argv)
+        return capsys.readouterr().out
+
+    return shown
+
+
 @pytest.mark.parametrize("name", [module.name for module in pkgutil.iter_modules(commands.__path__)])
-def test_every_command_explains_every_option(name, capsys):
-    with pytest.raises(SystemExit) as stopped:
-        build_parser(name).parse_args([name, "--help"])
-    shown = capsys.readouterr().out
-    assert stopped.value.code == 0
-    assert all(f"--{option.replace('_', '-')}" in shown for option in ["json", "config", *OPTIONS])
+def test_help_is_short_and_the_long_help_explains_every_option(name, help_of):
+    lines, everything = help_of(name, "--help").splitlines(), help_of(name, "--help-all")
+    assert len(lines) <= 80 and max(map(len, lines)) <= 80
+    assert all(f"\n  --{option.replace('_', '-')}" in everything for option in ["json", "config", *OPTIONS])
+
+
+def test_help_shows_a_commands_own_options(help_of):
+    segment, verilog = help_of("segment", "-h"), help_of("verilog", "-h")
+    assert "number of classes" in segment and "--levels" in segment and "--lanes" not in segment
+    assert "pixels in a clock" in verilog and "--levels" not in verilog
 
 
 def test_an_unknown_command_names_the_known_ones(cli):

@@ -1,16 +1,16 @@
 """Neural-lattice image segmentation, from a photo to bit-exact Verilog."""
 
-import argparse
 import importlib
 import os
 import sys
 from collections.abc import Sequence
-from typing import Any, NoReturn
+from types import ModuleType
 
 from latticeseg._support.cache import cache_variables
 from latticeseg._support.errors import LatticesegError
 from latticeseg_tools import commands
 from latticeseg_tools.arguments import shared
+from latticeseg_tools.arguments.parsers import Parser, command_parser
 from latticeseg_tools.output.catalogue import runnable_modules
 from latticeseg_tools.output.outcome import to_json
 
@@ -18,49 +18,33 @@ BAD_INPUT = 2
 """Status 1 is left for a check that ran and failed."""
 
 
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise LatticesegError(f"{message}; see {self.prog} --help")
+def _version() -> str:
+    from importlib.metadata import version
+
+    return f"latticeseg {version('latticeseg')}"
 
 
-class _Version(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *ignored: Any) -> None:  # type: ignore[override]
-        from importlib.metadata import version
-
-        print("latticeseg", version("latticeseg"))
-        parser.exit()
-
-
-def build_parser(wanted: str | None = None) -> argparse.ArgumentParser:
-    """A parser that names every command, and has the options of the `wanted` one."""
-    parser = _Parser(prog="latticeseg", description=__doc__, allow_abbrev=False)
-    parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
-    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, summary in runnable_modules(commands).items():
-        subparser = subparsers.add_parser(
-            name,
-            help=summary.replace("%", "%%"),
-            formatter_class=argparse.RawDescriptionHelpFormatter,
-            allow_abbrev=False,
-        )
-        if name != wanted:
-            continue
-        command = importlib.import_module(f"{commands.__name__}.{name}")
-        subparser.description = command.__doc__
-        command.add_arguments(subparser)
-        subparser.usage = " ".join(subparser.format_usage().split()[1:]).replace("%", "%%") + " [options]"
-        shared.add_shared(subparser)
-        subparser.set_defaults(command=command)
-    return parser
+def _command(name: str) -> ModuleType:
+    """The command of this name. Anything else is --help, --version or a mistake."""
+    summaries = runnable_modules(commands)
+    if name not in summaries:
+        parser = Parser(prog="latticeseg", description=__doc__, allow_abbrev=False)
+        parser.add_text("--version", text=_version, help="print the version")
+        subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+        for each, summary in summaries.items():
+            subparsers.add_parser(each, help=summary.replace("%", "%%"))
+        parser.parse_args([name])
+    return importlib.import_module(f"{commands.__name__}.{name}")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status. Bad input gets one line on standard error."""
-    argv = sys.argv[1:] if argv is None else list(argv)
+    name, *words = (sys.argv[1:] if argv is None else argv) or ["--help"]
     try:
-        args = build_parser(argv[0] if argv else None).parse_args(argv or ["--help"])
+        command = _command(name)
+        args = command_parser(command).parse_args(words)
         os.environ.update(cache_variables())
-        outcome = args.command.run(args, shared.resolve_params(args))
+        outcome = command.run(args, shared.resolve_params(args))
         printed = to_json(outcome.report) if args.json else outcome.text
         if printed:
             print(printed, flush=True)

@@ -1,7 +1,7 @@
 """The options that commands share."""
 
 import argparse
-import dataclasses
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +14,18 @@ from latticeseg.params import OPTIONS, PRESETS, Params
 ENGINES = ("float", "fixed", "rtl")
 
 
-def add_shared(parser: argparse.ArgumentParser) -> None:
-    """--json, --preset, --config, and a flag for each of `Params`' options."""
-    general = parser.add_argument_group("general")
-    general.add_argument("--json", action="store_true", help="print the result as one JSON object")
-    general.add_argument("--preset", choices=tuple(PRESETS), help="paper selects each paper's own settings")
-    general.add_argument("--config", type=Path, metavar="FILE.toml", help="options from a file; flags win")
-    defaults = {field.name: field.default for field in dataclasses.fields(Params)}
-    titles = dict.fromkeys(option.group for _, option in OPTIONS.values())
-    groups = {title: parser.add_argument_group(title) for title in titles}
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def add_shared(parser: argparse.ArgumentParser, explained: Sequence[str]) -> None:
+    """--json, --preset, --config and a flag for each option of `Params`; only some groups are `explained`."""
+    parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
+    parser.add_argument(
+        "--preset", choices=tuple(PRESETS), metavar="NAME", help="paper: each paper's own settings"
+    )
+    parser.add_argument("--config", type=Path, metavar="FILE.toml", help="options from a file; flags win")
+    groups = {title: parser.add_argument_group(title) for title in explained}
     for name, (kind, option) in OPTIONS.items():
         how: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
         if kind is not bool:
@@ -30,12 +33,13 @@ def add_shared(parser: argparse.ArgumentParser) -> None:
             metavar = choices if option.choices else "N" if kind is int else "X"
             how = {"type": str if kind is str else _number, "metavar": metavar}
         facts = ["{} to {}".format(*option.bounds) + ", or auto" * option.auto] if option.bounds else []
-        default = "auto" if option.auto and not defaults[name] else defaults[name]
+        default = getattr(Params, name)
         facts.append(f"default {('on' if default else 'off') if kind is bool else default}")
-        groups[option.group].add_argument(
-            "--" + name.replace("_", "-"),
+        text = f"{option.help} [{'; '.join(facts)}]".replace("%", "%%")
+        groups.get(option.group, parser).add_argument(
+            flag(name),
             default=argparse.SUPPRESS,
-            help=f"{option.help} [{'; '.join(facts)}]".replace("%", "%%"),
+            help=text if option.group in groups else argparse.SUPPRESS,
             **how,
         )
 

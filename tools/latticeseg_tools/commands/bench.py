@@ -23,6 +23,8 @@ from latticeseg_tools.output.outcome import Outcome, to_json
 
 _HARDWARE = ("boards", "cosim", "estimates", "link", "mutants", "routing", "soak")
 
+HELP_GROUPS = ()
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("names", nargs="*", metavar="NAME", help="benchmarks to run [default: software]")

@@ -22,6 +22,17 @@ from latticeseg_tools.output import wording
 from latticeseg_tools.output.outcome import Outcome, to_json
 from latticeseg_tools.search.sweep import sweep
 
+HELP_GROUPS = (
+    "bit widths",
+    "segmentation",
+    "lattice",
+    "class model",
+    "boundary",
+    "multiscan",
+    "pyramid",
+    "shapes",
+)
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("images", nargs="+", type=Path, metavar="IMAGE", help="images, or folders of them")

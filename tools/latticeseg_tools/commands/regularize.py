@@ -20,6 +20,8 @@ from latticeseg.shapes import regularize_labels, shape_iterations
 from latticeseg_tools.arguments import shared
 from latticeseg_tools.output.outcome import Outcome
 
+HELP_GROUPS = ("shapes",)
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(

@@ -30,6 +30,8 @@ from latticeseg_tools.link.remote import RemoteCore
 from latticeseg_tools.link.serial_port import serial_port
 from latticeseg_tools.output.outcome import Outcome
 
+HELP_GROUPS = ("segmentation", "class model", "lattice", "boundary", "shapes")
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument

@@ -18,13 +18,15 @@ from latticeseg._support import files, progress
 from latticeseg._support.errors import LatticesegError
 from latticeseg.lattice.model import ClassModel
 from latticeseg.methods.inputs import Initial, check_classes
-from latticeseg.params import Params
+from latticeseg.params import GROUPS, Params
 from latticeseg_tools.arguments import shared
 from latticeseg_tools.batch.runner import Batch, Folders, with_shared_model
 from latticeseg_tools.batch.segmenter import TABLE_SUFFIXES, Segmenter, Targets
 from latticeseg_tools.batch.shared_model import fit_shared_model
 from latticeseg_tools.batch.sources import find_sources
 from latticeseg_tools.output.outcome import Outcome
+
+HELP_GROUPS = [group for group in GROUPS if group != "hardware"]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
