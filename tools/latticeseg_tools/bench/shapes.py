@@ -50,7 +50,8 @@ def _speeds(photo: np.ndarray, repeats: int) -> dict[str, Any]:
     results = {name: job() for name, job in jobs.items()}
     # Processor time: on a busy machine the clock would favour the short runs, which are never pre-empted.
     seconds = {
-        name: min(repeat(job, timer=thread_time, number=1, repeat=repeats)) for name, job in jobs.items()
+        name: np.median(repeat(job, timer=thread_time, number=1, repeat=repeats))
+        for name, job in jobs.items()
     }
     return {
         "segments": int(labels.max()) + 1,

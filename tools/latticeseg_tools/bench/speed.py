@@ -15,14 +15,15 @@ from latticeseg_tools.bench.timing import (
     FULL_HD,
     PHOTOS,
     SMALL,
-    best_seconds,
+    median_seconds,
     milliseconds,
     on_threads,
     photo,
 )
 
 _CLASSES = 4
-_OUR_ROUNDS = 20
+_ROUNDS = 9
+"""For us and the peers alike."""
 
 
 def run(setup: Setup) -> dict[str, Any]:
@@ -43,7 +44,7 @@ def run(setup: Setup) -> dict[str, Any]:
 
 
 def _side_by_side(images: list[np.ndarray]) -> dict[str, Any]:
-    """Mean times over the images, and their ratios."""
+    """Each image's median time, averaged over the images, and the ratios of those."""
     times = [_seconds(image) for image in images]
     mean = {name: sum(each[name] for each in times) / len(times) for name in times[0]}
     return {
@@ -58,18 +59,18 @@ def _side_by_side(images: list[np.ndarray]) -> dict[str, Any]:
 
 
 def _seconds(image: np.ndarray) -> dict[str, float]:
-    peers.baseline(image[:16, :16], _CLASSES)
+    for warm_up in (peers.baseline, peers.kmeans, segment):
+        warm_up(image[:48, :48], _CLASSES)
     pools = require("threadpoolctl", "bench").ThreadpoolController()
 
     def baseline_on(threads: int | None) -> None:
         with pools.limit(limits=threads):
             peers.baseline(image, _CLASSES)
 
-    rounds = 1 if image.shape[:2] == FULL_HD else 3
-    baseline = best_seconds({count: functools.partial(baseline_on, count) for count in (None, 1)}, rounds)
-    kmeans = best_seconds({"kmeans": lambda: peers.kmeans(image, _CLASSES)}, 3)
+    baseline = median_seconds({count: functools.partial(baseline_on, count) for count in (None, 1)}, _ROUNDS)
+    kmeans = median_seconds({"kmeans": lambda: peers.kmeans(image, _CLASSES)}, _ROUNDS)
     # The peers' threads spin for a while after their work.
     time.sleep(0.2)
     ours = functools.partial(segment, image, _CLASSES)
-    seconds = best_seconds({"ours": ours, "ours_one_thread": on_threads(1, ours)}, _OUR_ROUNDS)
+    seconds = median_seconds({"ours": ours, "ours_one_thread": on_threads(1, ours)}, _ROUNDS)
     return seconds | {"baseline": min(baseline.values())} | kmeans

@@ -18,7 +18,7 @@ from latticeseg_tools.bench.timing import (
     LARGE,
     PHOTOS,
     SMALL,
-    best_seconds,
+    median_seconds,
     milliseconds,
     photo,
     size_name,
@@ -56,7 +56,7 @@ def _measure(folder: Path, quick: bool) -> dict[str, Any]:
         "segment": segment(SMALL),
         "help": python(*_PROGRAM, "--help"),
     }
-    warm = best_seconds(starts, 2 if quick else 6)
+    warm = median_seconds(starts, 3 if quick else 7)
     imported = python("-X", "importtime", *_PROGRAM, "--help")().stderr.split()
     figures = {f"{name}_ms": milliseconds(seconds) for name, seconds in warm.items()} | {
         "segment_times_import_numba": round(warm["segment"] / warm["import_numba"], 2),
@@ -65,7 +65,7 @@ def _measure(folder: Path, quick: bool) -> dict[str, Any]:
     if quick:
         return figures
 
-    first = best_seconds({"run": segment(SMALL, LATTICESEG_CACHE=str(folder / "cold"))}, 1)["run"]
+    first = median_seconds({"run": segment(SMALL, LATTICESEG_CACHE=str(folder / "cold"))}, 1)["run"]
     jobs = {
         f"{size_name(SMALL)} {method} {engine}": segment(SMALL, "--method", method, "--engine", engine)
         for engine in ("float", "fixed")
@@ -78,5 +78,5 @@ def _measure(folder: Path, quick: bool) -> dict[str, Any]:
     return figures | {
         "first_run_ms": milliseconds(first),
         "first_run_compiles": sorted(path.name.partition("-")[0] for path in folder.glob("cold/kernels/*")),
-        "jpeg_to_png_ms": {name: milliseconds(seconds) for name, seconds in best_seconds(jobs, 2).items()},
+        "jpeg_to_png_ms": {name: milliseconds(seconds) for name, seconds in median_seconds(jobs, 3).items()},
     }

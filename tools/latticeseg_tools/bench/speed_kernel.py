@@ -1,6 +1,7 @@
 """The dense kernel beside the processor's limits and the other methods; the fixed engine beside Verilog."""
 
 import functools
+import statistics
 import time
 from typing import Any
 
@@ -17,7 +18,7 @@ from latticeseg.segmentation import Plan, plan
 from latticeseg_sim.cosimulation import cosimulate, scenario_for
 from latticeseg_sim.jobs.engine import design_of
 from latticeseg_tools.bench import Setup, limits
-from latticeseg_tools.bench.timing import FULL_HD, PHOTOS, best_seconds, milliseconds, on_threads, photo
+from latticeseg_tools.bench.timing import FULL_HD, PHOTOS, median_seconds, milliseconds, on_threads, photo
 
 _OPERATIONS_A_NEURON = 25
 """Of `floating.neuron` under the default rule: 8 for the score, 7 for the winner, 10 for the update."""
@@ -26,7 +27,7 @@ _CACHED_NEURONS = 32_768
 
 
 def run(setup: Setup) -> dict[str, Any]:
-    shape, rounds = ((64, 96), 2) if setup.quick else (FULL_HD, 5)
+    shape, rounds = ((64, 96), 3) if setup.quick else (FULL_HD, 5)
     images = {"discs": make_discs(setup.seed, shape, 4).image, "photo": photo(PHOTOS[0], shape)}
     return {
         "dense_kernel": _dense_rate(images["photo"], 3 * rounds),
@@ -51,7 +52,7 @@ def _dense_rate(image: np.ndarray, rounds: int) -> dict[str, Any]:
         "arithmetic": lambda: limits.arithmetic(turns**2, 1.0, 1.0),
         "traffic": lambda: limits.traffic(turns, planes),
     }
-    seconds = best_seconds(jobs, rounds)
+    seconds = median_seconds(jobs, rounds)
     updates = image[..., 0].size * planned.params.stages / seconds["dense"]
     neurons = updates * planned.params.classes
     operations = turns**2 * limits.OPERATIONS_A_ROUND / seconds["arithmetic"]
@@ -71,7 +72,7 @@ def _methods(image: np.ndarray, rounds: int) -> dict[str, Any]:
     plans = {name: segmentation.plan(image, Params(method=name)) for name in METHODS if name != "regions"}
     jobs = {name: functools.partial(segmentation.run, planned) for name, planned in plans.items()}
     iterations = {name: job().iterations for name, job in jobs.items()}
-    seconds = best_seconds({"dense": lambda: _dense(plans["mrf"]), **jobs}, rounds)
+    seconds = median_seconds({"dense": lambda: _dense(plans["mrf"]), **jobs}, rounds)
     dense = seconds["dense"] / iterations["mrf"]
     return {
         "dense_mrf_ms": milliseconds(seconds["dense"]),
@@ -90,11 +91,11 @@ def _against_verilog(image: np.ndarray) -> dict[str, Any]:
         start = time.perf_counter()
         cosimulate(scenario)
         simulated.append(time.perf_counter() - start)
-    fixed = best_seconds({"fixed": lambda: segmentation.run(planned, "fixed")}, 3)["fixed"]
+    fixed = median_seconds({"fixed": lambda: segmentation.run(planned, "fixed")}, 3)["fixed"]
     return {
         "threads": 1,
         "pixels": image[..., 0].size,
         "fixed_ms": milliseconds(fixed),
-        "cxxrtl_ms": milliseconds(min(simulated)),
-        "times_verilog": round(min(simulated) / fixed, 1),
+        "cxxrtl_ms": milliseconds(statistics.median(simulated)),
+        "times_verilog": round(statistics.median(simulated) / fixed, 1),
     }

@@ -15,7 +15,7 @@ from latticeseg.discs import make_discs
 from latticeseg.jit.threads import thread_count
 from latticeseg.params import METHODS
 from latticeseg_tools.bench import Setup
-from latticeseg_tools.bench.timing import LARGE, PHOTOS, best_seconds, milliseconds, photo, size_name
+from latticeseg_tools.bench.timing import LARGE, PHOTOS, median_seconds, milliseconds, photo, size_name
 
 _TENTH = (1265, 1897)
 _MEASURE = """
@@ -27,7 +27,7 @@ def peak_megabytes():
 latticeseg.segment(numpy.zeros((9, 9, 3), numpy.uint8))
 idle = peak_megabytes()
 image = numpy.load(sys.argv[1])
-seconds = min(timeit.repeat(lambda: latticeseg.segment(image, 4), number=1, repeat=7))
+seconds = numpy.median(timeit.repeat(lambda: latticeseg.segment(image, 4), number=1, repeat=7))
 peak = peak_megabytes()
 print(json.dumps({"ms": 1000 * seconds, "peak_mb": peak, "above_idle_mb": peak - idle}))
 """
@@ -62,5 +62,5 @@ def run(setup: Setup) -> dict[str, Any]:
     jobs = {
         name: functools.partial(segment, contents["photo"][1], **given) for name, given in options.items()
     }
-    figures["photo_ms"] = {name: milliseconds(seconds) for name, seconds in best_seconds(jobs, 1).items()}
+    figures["photo_ms"] = {name: milliseconds(seconds) for name, seconds in median_seconds(jobs, 1).items()}
     return figures

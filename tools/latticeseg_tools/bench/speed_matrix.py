@@ -10,7 +10,15 @@ from latticeseg.discs import make_discs
 from latticeseg.jit.threads import thread_count
 from latticeseg.params import METHODS
 from latticeseg_tools.bench import Setup
-from latticeseg_tools.bench.timing import FULL_HD, PHOTOS, SMALL, best_seconds, milliseconds, photo, size_name
+from latticeseg_tools.bench.timing import (
+    FULL_HD,
+    PHOTOS,
+    SMALL,
+    median_seconds,
+    milliseconds,
+    photo,
+    size_name,
+)
 
 _CLASSES = (2, 4, 8, 16)
 
@@ -44,4 +52,4 @@ def _row(images: dict[int, np.ndarray], method: str, engine: str) -> list[float]
         if method != "regions" or classes == 4
     }
     slow = images[4].shape[:2] == FULL_HD and (engine == "fixed" or method == "regions")
-    return [milliseconds(seconds) for seconds in best_seconds(jobs, 1 if slow else 3).values()]
+    return [milliseconds(seconds) for seconds in median_seconds(jobs, 1 if slow else 3).values()]

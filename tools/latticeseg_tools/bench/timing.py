@@ -1,7 +1,6 @@
 """What the speed benchmarks share: their images and their clock."""
 
-import math
-import time
+import timeit
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
@@ -17,15 +16,10 @@ PHOTOS = ("astronaut", "chelsea", "rocket", "immunohistochemistry")
 Name = TypeVar("Name")
 
 
-def best_seconds(jobs: Mapping[Name, Callable[[], object]], rounds: int) -> dict[Name, float]:
-    """Each job's least wall time. The jobs take turns, so that a busy spell slows them all."""
-    best = dict.fromkeys(jobs, math.inf)
-    for _ in range(rounds):
-        for name, job in jobs.items():
-            start = time.perf_counter()
-            job()
-            best[name] = min(best[name], time.perf_counter() - start)
-    return best
+def median_seconds(jobs: Mapping[Name, Callable[[], object]], rounds: int) -> dict[Name, float]:
+    """Each job's median wall time. The jobs take turns, so that a busy spell slows them all."""
+    times = [[timeit.timeit(job, number=1) for job in jobs.values()] for _ in range(rounds)]
+    return dict(zip(jobs, np.median(times, axis=0).tolist(), strict=True))
 
 
 def on_threads(count: int, job: Callable[[], object]) -> Callable[[], object]:
