@@ -12,6 +12,7 @@ METHODS = ("mrf", "csnn", "boundary", "multiscan", "pyramid", "regions")
 MAX_CLASSES = 16
 _STREAM_LIMITS, _FRAME_LIMITS = (1920, 65_535), (256, 256)
 _SPARE_MULTIPLIERS = 32
+SHAPE_ITERATIONS = 20
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
@@ -82,7 +83,13 @@ class Params:
         "evidence", "regions", "merge weakest boundary first, or as the paper", choices=("evidence", "paper")
     )
 
-    regularize: int = option(0, "shapes", "iterations of shape regularisation", bounds=(0, 1000))
+    regularize: int | Auto = option(
+        AUTO,
+        "shapes",
+        "iterations of shape smoothing (auto: none after a lattice, else 20)",
+        bounds=(0, 1000),
+        auto=True,
+    )
     network: str = option("hopfield", "shapes", "regularising network", choices=("hopfield", "competitive"))
     size_weight: float = option(0.001, "shapes", "Hopfield's B: keeps segment sizes", bounds=(0, 1))
     boundary_weight: float = option(0.5, "shapes", "Hopfield's C: shortens boundaries", bounds=(0.01, 100))
@@ -174,6 +181,10 @@ class Params:
         return _chosen(self.core, "frame" if self.converge else "stream")
 
     @property
+    def has_lattice(self) -> bool:
+        return self.method != "regions" and self.core != "regularizer"
+
+    @property
     def data_term(self) -> bool:
         """Whether class costs enter every iteration (Eq. 9), not just the start."""
         return self.method == "mrf"
@@ -191,6 +202,7 @@ class Params:
         choices: dict[str, Any] = {
             "core": self.chosen_core,
             "stages": 1 if converge else 8,
+            "regularize": 0 if self.has_lattice else SHAPE_ITERATIONS,
             "activation_bits": self._exact_activation_bits(),
             "pixel_bits": pixel_bits,
             "channels": channels,
@@ -217,6 +229,7 @@ class Spec(Params):
 
     classes: int
     stages: int
+    regularize: int
     activation_bits: int
     pixel_bits: int
     channels: int

@@ -4,7 +4,7 @@ import dataclasses
 import difflib
 import json
 import tomllib
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,25 +20,32 @@ from latticeseg.picture.picture import MAX_CHANNELS
 from latticeseg.picture.scale import DEPTHS, KINDS, Scale
 
 FORMAT_VERSION = 1
+CONFIG_VERSION = 2
 _MAX_BYTES = 1 << 20
-_COMMAND_TABLES = ("verilog",)
+_CORE_TABLE, _CORE_KEYS = "verilog", ("prefix", "size", "model")
 
 Content = TypeVar("Content")
 
 
-def load_config(path: PathLike) -> dict[str, Any]:
-    """A config file's validated options, with its `preset` if it names one."""
-    return _load(path, "TOML config", tomllib.loads, _config)
+def load_config(path: PathLike, overrides: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    """A config file's validated options, with its `preset` if it names one, under `overrides`."""
+    version, config = _load(path, "TOML config", tomllib.loads, _config, CONFIG_VERSION)
+    overrides = dict(overrides or {})
+    # Version 1 wrote 0 for auto, and the two differ where no lattice runs.
+    if version == 1 and config.get("regularize") == 0 and not Params.create(**config | overrides).has_lattice:
+        del config["regularize"]
+    return config | overrides
 
 
-def load_table(path: PathLike, command: str) -> dict[str, Any]:
-    """What a config file holds for one command alone, which checks it."""
-    return _load(path, "TOML config", tomllib.loads, lambda content: content.get(command, {}))
+def load_core_table(path: PathLike) -> dict[str, Any]:
+    """The prefix, the size and the class model's path, as far as a core's config gives them."""
+    table = _load(path, "TOML config", tomllib.loads, _core_table, CONFIG_VERSION)
+    return table | ({"model": Path(path).parent / table["model"]} if "model" in table else {})
 
 
 def save_config(path: PathLike, params: Params, **tables: dict[str, Any]) -> None:
     """Write the options that rebuild `params`, and then any commands' own tables."""
-    write_text(path, tomli_w.dumps({"version": FORMAT_VERSION} | params.given() | tables))
+    write_text(path, tomli_w.dumps({"version": CONFIG_VERSION} | params.given() | tables))
 
 
 def load_model(path: PathLike) -> AnchoredModel:
@@ -64,7 +71,11 @@ def model_text(model: ClassModel) -> str:
 
 
 def _load(
-    path: PathLike, noun: str, parse: Callable[[str], Any], interpret: Callable[[dict[str, Any]], Content]
+    path: PathLike,
+    noun: str,
+    parse: Callable[[str], Any],
+    interpret: Callable[[dict[str, Any]], Content],
+    newest: int = FORMAT_VERSION,
 ) -> Content:
     try:
         with Path(path).open("rb") as file:
@@ -74,10 +85,10 @@ def _load(
         content = parse(raw.decode("utf-8-sig"))
         if not isinstance(content, dict):
             raise ValueError("it holds no table of keys")
-        version = content.pop("version", FORMAT_VERSION)
-        if version != FORMAT_VERSION or isinstance(version, bool):
+        version = content.setdefault("version", newest)
+        if version not in range(1, newest + 1) or isinstance(version, bool):
             raise LatticesegError(
-                f"version must be the number {FORMAT_VERSION}, not {version!r};"
+                f"version must be a number up to {newest}, not {version!r};"
                 " a newer file needs a newer latticeseg"
             )
         return interpret(content)
@@ -116,15 +127,25 @@ def _check_keys(table: Any, what: str, known: Collection[str], needed: Collectio
             raise LatticesegError(f"{what} lacks {key!r}; add it")
 
 
-def _config(content: dict[str, Any]) -> dict[str, Any]:
+def _core_table(content: dict[str, Any]) -> dict[str, Any]:
+    table = content.get(_CORE_TABLE, {})
+    _check_keys(table, f"[{_CORE_TABLE}]", _CORE_KEYS)
+    for key, value in table.items():
+        if not isinstance(value, str):
+            raise LatticesegError(f"{key} in [{_CORE_TABLE}] must be a string, not {value!r:.40}")
+    return table
+
+
+def _config(content: dict[str, Any]) -> tuple[int, dict[str, Any]]:
     tables = [key for key, value in content.items() if isinstance(value, dict)]
     for key in tables:
-        if key not in _COMMAND_TABLES:
+        if key != _CORE_TABLE:
             raise LatticesegError(f"{key!r} is a table; put every option at the top level")
     config = _unique([(key.replace("-", "_"), value) for key, value in content.items() if key not in tables])
     _check_keys(config, "the config", ["version", "preset", *OPTIONS])
+    version = config.pop("version")
     Params.create(**config)
-    return config
+    return version, config
 
 
 def _model(content: dict[str, Any]) -> AnchoredModel:

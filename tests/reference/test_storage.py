@@ -29,10 +29,27 @@ def legal_values(kind, option):
 
 @given(st.fixed_dictionaries({}, optional={name: legal_values(*about) for name, about in OPTIONS.items()}))
 def test_a_saved_config_rebuilds_the_parameters(path, options):
-    storage.save_config(path, Params(**options), verilog={"name": 'a "b"\n'})
-    assert path.read_text().startswith("version = 1\n")
+    storage.save_config(path, Params(**options), verilog={"prefix": 'a "b"\n'})
+    assert path.read_text().startswith("version = 2\n")
     assert Params.create(**storage.load_config(path)) == Params(**options)
-    assert storage.load_table(path, "verilog") == {"name": 'a "b"\n'}
+    assert storage.load_core_table(path) == {"prefix": 'a "b"\n'}
+
+
+@pytest.mark.parametrize(
+    ("text", "overrides", "iterations"),
+    [
+        ("version = 1", {}, 0),
+        ("version = 1\nmethod = 'regions'", {}, 20),
+        ("version = 1", {"core": "regularizer"}, 20),
+        ("version = 1\nmethod = 'regions'", {"regularize": 0}, 0),
+        ("method = 'regions'", {}, 0),
+    ],
+)
+def test_no_regularising_meant_20_iterations_in_version_1_where_no_lattice_ran(
+    path, text, overrides, iterations
+):
+    path.write_text(f"{text}\nregularize = 0")
+    assert Params(**storage.load_config(path, overrides)).resolve().regularize == iterations
 
 
 def test_a_config_as_notepad_saves_it(path):
@@ -46,7 +63,7 @@ def test_a_config_as_notepad_saves_it(path):
         ("clases = 3", "unknown key 'clases'.*closest is 'classes'"),
         ("classes = 99", "classes must be a whole number from 2 to 16"),
         ("delta = nan", "delta must be"),
-        ("version = 2", "version must be the number 1, not 2"),
+        ("version = 3", "version must be a number up to 2, not 3"),
         ("[lattice]\nclasses = 3", "top level"),
         ("max_width = 64\nmax-width = 32", "twice"),
         ("classes 3", "not a TOML config.*line 1"),

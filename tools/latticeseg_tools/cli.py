@@ -10,6 +10,7 @@ from latticeseg._support.cache import cache_variables
 from latticeseg._support.errors import LatticesegError
 from latticeseg_tools import commands
 from latticeseg_tools.arguments import shared
+from latticeseg_tools.arguments.needs import idle_flags
 from latticeseg_tools.arguments.parsers import Parser, command_parser
 from latticeseg_tools.output.catalogue import runnable_modules
 from latticeseg_tools.output.outcome import to_json
@@ -43,8 +44,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         command = _command(name)
         args = command_parser(command).parse_args(words)
+        args.command = name
+        args.typed = list(dict.fromkeys(word.partition("=")[0] for word in words if word.startswith("--")))
         os.environ.update(cache_variables())
-        outcome = command.run(args, shared.resolve_params(args))
+        params = shared.resolve_params(args, getattr(command, "IMPLIED", {}))
+        outcome = command.run(args, params)
+        for line in idle_flags(args, outcome.params or params, getattr(command, "NEEDS", ())):
+            print("latticeseg:", line, file=sys.stderr)
         printed = to_json(outcome.report) if args.json else outcome.text
         if printed:
             print(printed, flush=True)

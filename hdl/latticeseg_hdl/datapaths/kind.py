@@ -8,7 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from latticeseg.fixed.formats import Formats
 from latticeseg.lattice.model import ClassModel
-from latticeseg.params import Params, Spec
+from latticeseg.params import Spec
 from latticeseg_hdl.control import banks
 from latticeseg_hdl.control.registers import Bank, RegisterMap
 from latticeseg_hdl.lattice.geometry import Geometry
@@ -30,11 +30,6 @@ class CoreKind(abc.ABC):
         self.spec = spec
         self.formats = Formats.of(spec)
         self.geometry = Geometry.of(spec)
-
-    @classmethod
-    def completed(cls, params: Params) -> Params:
-        """`params` with what this kind of core cannot do without."""
-        return params
 
     @abc.abstractmethod
     def refusals(self) -> dict[str, Any]:

@@ -15,5 +15,4 @@ def kind_type(params: Params) -> type[CoreKind]:
 
 
 def kind_of(params: Params) -> CoreKind:
-    kind = kind_type(params)
-    return kind(kind.completed(params).resolve())
+    return kind_type(params)(params.resolve())

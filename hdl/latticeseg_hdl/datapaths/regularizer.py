@@ -4,8 +4,6 @@ from typing import Any
 
 from amaranth import Module, Mux
 
-from latticeseg.params import Params
-from latticeseg.shapes import shape_iterations
 from latticeseg_hdl.control.registers import RegisterMap
 from latticeseg_hdl.datapaths.kind import CoreKind, Engine
 from latticeseg_hdl.lib.beats import pass_tags
@@ -18,12 +16,9 @@ from latticeseg_hdl.video.framer import Framer
 class RegularizerKind(CoreKind):
     takes_labels = True
 
-    @classmethod
-    def completed(cls, params: Params) -> Params:
-        return params.replace(regularize=shape_iterations(params))
-
     def refusals(self) -> dict[str, Any]:
         return {
+            "the regularizer core needs an iteration; set regularize to 1 or more": not self.spec.regularize,
             "adapt needs the stream core; turn adapt off": self.spec.adapt,
             "the regularizer core sees no pixels; turn statistics off": self.spec.statistics,
         }

@@ -7,10 +7,9 @@ from numpy.typing import ArrayLike
 
 from latticeseg._support.errors import LatticesegError
 from latticeseg.fixed import hopfield as fixed_hopfield
-from latticeseg.params import Params
+from latticeseg.params import SHAPE_ITERATIONS, Params
 from latticeseg.picture.picture import Picture, prepare
 
-DEFAULT_ITERATIONS = 20
 _MAX_PIXELS = 2**30
 
 
@@ -33,14 +32,12 @@ def regularize(
     if iterations is not None:
         options["regularize"] = iterations
     params = Params.create(preset, network=network, **options)
-    if options.get("regularize") == 0:
-        return _checked(labels).copy()
     return regularize_labels(labels, params, engine, None if image is None else prepare(np.asarray(image)))
 
 
 def shape_iterations(params: Params) -> int:
-    """The iterations to run where regularising is the whole job, so that none would make no sense."""
-    return params.regularize or DEFAULT_ITERATIONS
+    """The iterations to run where regularising is the whole job."""
+    return SHAPE_ITERATIONS if params.regularize == "auto" else params.regularize
 
 
 def regularize_labels(
@@ -53,8 +50,9 @@ def regularize_labels(
         raise LatticesegError("the competitive network has no fixed-point form; use hopfield or engine float")
     labels = _checked(labels)
     links = _links(labels, params, picture)
+    if not (iterations := shape_iterations(params)):
+        return labels.copy()
     values, segments = _numbered(labels)
-    iterations = shape_iterations(params)
     # The compiled networks are imported late, so that Numba loads only when it is needed.
     if engine == "fixed":
         segments = fixed_hopfield.regularize(segments, params, iterations, links)

@@ -4,9 +4,10 @@ import json
 import numpy as np
 import pytest
 from PIL import Image
+from skimage import data
 
 import latticeseg
-from latticeseg.images import read_image, read_labels
+from latticeseg.images import read_image, read_labels, write_image
 
 TRUTH = np.repeat(np.arange(3), 16)[None].repeat(32, 0)
 MEANS = np.array([[40, 50, 30], [150, 90, 120], [200, 220, 190]])
@@ -174,3 +175,20 @@ def test_regularize_removes_a_speck_and_keeps_values_and_colours(cli, engine):
     assert np.array_equal(read_labels("smooth.png"), clean)
     assert read_image("smooth.png")[0, 0].tolist() == [9, 10, 11]
     assert cli("regularize", "mask.png", "-o", "mask.png").refused("also an input")
+
+
+@pytest.mark.parametrize("engine", ["float", "fixed", "rtl"])
+def test_no_iterations_change_nothing(cli, engine):
+    rough = np.random.default_rng(0).integers(0, 3, (12, 12))
+    np.save("rough.npy", rough)
+    ran = cli("regularize", "rough.npy", "-o", "same.npy", "--regularize", 0, "--engine", engine, "--json")
+    assert ran.report["iterations"] == 0 and np.array_equal(np.load("same.npy"), rough)
+
+
+def test_regions_can_go_without_regularising_and_a_regularizer_core_cannot(cli):
+    write_image("photo.png", data.astronaut()[::8, ::8])
+    for count in ("0", "20", "auto"):
+        cli("segment", "photo.png", "-o", f"{count}.npy", "--method", "regions", "--regularize", count)
+    assert np.array_equal(np.load("auto.npy"), np.load("20.npy"))
+    assert not np.array_equal(np.load("0.npy"), np.load("20.npy"))
+    assert cli("verilog", "-o", "ip", "--core", "regularizer", "--regularize", 0).refused("an iteration")

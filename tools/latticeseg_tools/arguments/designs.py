@@ -12,7 +12,7 @@ from latticeseg_hdl.boards.demo.show import demo_design
 from latticeseg_hdl.datapaths.kinds import kind_type
 from latticeseg_hdl.design import Design, check_buildable
 from latticeseg_tools.arguments import shared
-from latticeseg_tools.export.recipe import Recipe
+from latticeseg_tools.export.recipe import Recipe, parse_size
 from latticeseg_tools.fpga.target import Target
 
 Shape = tuple[int, int]
@@ -24,10 +24,13 @@ def recipe_of(
     """The core for frames like `sample`: an image, or a label map for a regularizer.
 
     The sample gives the `(height, width)` unless `shape` does, and the classes unless --model does.
+    With neither, a core's config gives them.
     """
     model = shared.model_of(args)
     if shape is None and sample is not None:
         shape = sample.shape[0], sample.shape[1]
+    elif shape is None and "size" in args.saved and not {"--max-width", "--max-height"} & set(args.typed):
+        shape = parse_size(args.saved["size"])
     if shape is not None:
         params = params.for_frame(shape[1], shape[0])
     if kind_type(params).takes_labels:
@@ -48,7 +51,8 @@ def design_for(args: argparse.Namespace, target: Target, shape: Shape | None = N
     if target.kind == "demo":
         if args.model or shape:
             raise LatticesegError(
-                "the demo brings its own class model and video; leave --model and --video out"
+                "the demo brings its own class model and video;"
+                " leave --model and --video out, and add --no-model to a core's config"
             )
         return params, demo_design(params)
     if shape is not None:

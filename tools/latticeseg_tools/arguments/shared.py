@@ -54,13 +54,21 @@ def _number(text: str) -> int | float | str:
     return text
 
 
-def resolve_params(args: argparse.Namespace) -> Params:
-    """Flags over the config file over the preset. Leaves what the user set in `args.options`."""
-    config = storage.load_config(args.config) if args.config else {}
-    preset = config.pop("preset", None)
+def resolve_params(args: argparse.Namespace, implied: dict[str, Any]) -> Params:
+    """What the command has `implied` over flags, over the config file, over the preset.
+
+    Leaves the options so set in `args.options`, a core's table in `args.saved` and its model in `args.model`.
+    """
+    options = {name: getattr(args, name) for name in OPTIONS if hasattr(args, name)} | implied
+    args.options = storage.load_config(args.config, options) if args.config else options
+    args.saved = storage.load_core_table(args.config) if args.config else {}
+    preset = args.options.pop("preset", None)
     args.preset = args.preset or preset
-    args.options = config | {name: getattr(args, name) for name in OPTIONS if hasattr(args, name)}
-    return Params.create(args.preset, **args.options)
+    params = Params.create(args.preset, **args.options)
+    fits_anew = any(getattr(args, name, None) for name in ("fit", "shared_model", "no_model"))
+    if hasattr(args, "model") and params.has_lattice and not fits_anew:
+        args.model = args.model or args.saved.get("model")
+    return params
 
 
 def positive(text: str) -> int:
@@ -80,11 +88,13 @@ def add_engine(parser: argparse.ArgumentParser) -> None:
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", type=Path, metavar="FILE.json", help="use a saved class model, not a fit")
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--model", type=Path, metavar="FILE.json", help="use a saved class model, not a fit")
+    add("--no-model", action="store_true", help="leave out the model that a core's config names")
 
 
 def model_of(args: argparse.Namespace) -> AnchoredModel | None:
-    """The class model that --model names, if any."""
+    """The class model that --model or the config names, if any."""
     if not args.model:
         return None
     model = storage.load_model(args.model)

@@ -18,12 +18,14 @@ from latticeseg._support.executors import usable_cores
 from latticeseg.params import Params
 from latticeseg_tools import bench
 from latticeseg_tools.arguments import shared
+from latticeseg_tools.arguments.needs import Need
 from latticeseg_tools.output.catalogue import runnable_modules
 from latticeseg_tools.output.outcome import Outcome, to_json
 
 _HARDWARE = ("boards", "cosim", "estimates", "link", "mutants", "routing", "soak")
 
 HELP_GROUPS = ()
+NEEDS = [Need(["all"], "beside names", lambda run: not run.names)]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

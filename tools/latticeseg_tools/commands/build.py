@@ -14,11 +14,14 @@ from latticeseg.params import Params
 from latticeseg_tools.arguments import shared
 from latticeseg_tools.arguments.designs import design_for
 from latticeseg_tools.arguments.hardware import BOARD_HELP, add_target
+from latticeseg_tools.arguments.needs import Need
 from latticeseg_tools.fpga import vivado
 from latticeseg_tools.fpga.flow import Build, build
 from latticeseg_tools.fpga.target import Target
 from latticeseg_tools.output.outcome import Outcome
 from latticeseg_tools.search.nearest import fitted
+
+NEEDS = [Need(["placer"], "where Vivado places", lambda run: Target.of(run.board).chip.family.place)]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

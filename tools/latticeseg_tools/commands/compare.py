@@ -13,6 +13,7 @@ from latticeseg._support.errors import LatticesegError
 from latticeseg.params import Params, Spec
 from latticeseg_tools.arguments import shared
 from latticeseg_tools.arguments.hardware import BOARD_HELP, DEFAULT_AGREEMENT, VIDEO_MHZ, agreement, megahertz
+from latticeseg_tools.arguments.needs import Need
 from latticeseg_tools.compare.page import render
 from latticeseg_tools.compare.report import Totals, compare_all
 from latticeseg_tools.compare.samples import find_samples
@@ -32,6 +33,7 @@ HELP_GROUPS = (
     "pyramid",
     "shapes",
 )
+NEEDS = [Need(["board"], "without --sweep", lambda run: run.sweep)]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -35,11 +35,19 @@ from latticeseg_sim.jobs.job import Job, Report
 from latticeseg_tools.arguments import shared
 from latticeseg_tools.arguments.designs import recipe_of
 from latticeseg_tools.arguments.hardware import VIDEO_HELP, megahertz
+from latticeseg_tools.arguments.needs import Need
 from latticeseg_tools.output.outcome import Outcome
 
 _EVIDENCE = Path("cosim-mismatch.vcd")
 _MAX_PIXELS = 2**27
 _REGRESSION_SHAPE = (9, 12)
+NEEDS = [
+    Need(
+        ["window"], "without a --waveform from cxxrtl", lambda run: run.waveform and run.simulator == "cxxrtl"
+    ),
+    Need(["from_reset"], "with --regression", lambda run: not run.regression),
+    Need(["frames"], "without an image", lambda run: run.images),
+]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

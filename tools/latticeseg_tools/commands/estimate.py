@@ -14,11 +14,14 @@ from latticeseg_hdl.video.rasters import VideoTiming
 from latticeseg_tools.arguments import shared
 from latticeseg_tools.arguments.designs import design_for
 from latticeseg_tools.arguments.hardware import BOARD_HELP, VIDEO_HELP, add_target
+from latticeseg_tools.arguments.needs import Need
 from latticeseg_tools.fpga.fitting import fit
 from latticeseg_tools.fpga.target import Target
 from latticeseg_tools.fpga.video import needed_mhz
 from latticeseg_tools.output.outcome import Outcome
 from latticeseg_tools.search.nearest import nearest, shortfall
+
+NEEDS = [Need(["passes"], "without the frame core", lambda run: run.converge or run.core == "frame")]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -18,9 +18,12 @@ from latticeseg.params import Params
 from latticeseg.picture.picture import prepare
 from latticeseg.shapes import regularize_labels, shape_iterations
 from latticeseg_tools.arguments import shared
+from latticeseg_tools.arguments.needs import Need
 from latticeseg_tools.output.outcome import Outcome
 
 HELP_GROUPS = ("shapes",)
+IMPLIED = {"core": "regularizer"}
+NEEDS = [Need(["image"], "without --gradient-weight", lambda run: run.gradient_weight)]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,13 +42,13 @@ def run(args: argparse.Namespace, params: Params) -> Outcome:
         raise LatticesegError(f"{args.labels} holds several label maps; save each to a file of its own")
     labels, palette = images.read_label_map(args.labels)
     picture = prepare(images.read_image(args.image)) if args.image else None
-    if args.engine == "rtl":
+    if args.engine == "rtl" and shape_iterations(params):
         from latticeseg_sim import regularize_rtl
 
         with progress.bar("simulating") as show:
             smooth = regularize_rtl(labels, params, show)
     else:
-        smooth = regularize_labels(labels, params, args.engine, picture)
+        smooth = regularize_labels(labels, params, args.engine.replace("rtl", "fixed"), picture)
     images.write_labels(args.output, smooth, palette)
 
     height, width = labels.shape

@@ -76,7 +76,7 @@ def run(args: argparse.Namespace, params: Params) -> Outcome:
         "traffic": channel.traffic,
         "design": core.built,
     }
-    return Outcome(report, _text(report, params), status=int(bool(mismatches or errors)))
+    return Outcome(report, _text(report, params), int(bool(mismatches or errors)), params)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -104,7 +104,7 @@ def _job(args: argparse.Namespace, params: Spec) -> _Job:
     return _Job(design, plan.picture.codes(), segmentation.run(whole, "fixed").labels)
 
 
-def _text(report: dict[str, Any], params: Params) -> str:
+def _text(report: dict[str, Any], params: Spec) -> str:
     lines = [
         "{output}: {width}×{height} in {seconds:.1f} s, with {traffic.retries} retries".format(**report),
         "{mismatches} of {pixels} labels differ from the fixed engine's".format(**report),

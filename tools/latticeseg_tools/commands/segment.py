@@ -20,6 +20,7 @@ from latticeseg.lattice.model import ClassModel
 from latticeseg.methods.inputs import Initial, check_classes
 from latticeseg.params import GROUPS, Params
 from latticeseg_tools.arguments import shared
+from latticeseg_tools.arguments.needs import Need
 from latticeseg_tools.batch.runner import Batch, Folders, with_shared_model
 from latticeseg_tools.batch.segmenter import TABLE_SUFFIXES, Segmenter, Targets
 from latticeseg_tools.batch.shared_model import fit_shared_model
@@ -27,6 +28,10 @@ from latticeseg_tools.batch.sources import find_sources
 from latticeseg_tools.output.outcome import Outcome
 
 HELP_GROUPS = [group for group in GROUPS if group != "hardware"]
+NEEDS = [
+    Need(["shared_model"], "with --model", lambda run: not run.model),
+    Need(["scheduler"], "on one output file", lambda run: _to_folder(run.output)),
+]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -54,12 +59,14 @@ def run(args: argparse.Namespace, params: Params) -> Outcome:
         raise LatticesegError("method regions has no class model to save or share; choose another method")
     if model := shared.model_of(args):
         params = params.replace(classes=model.classes)
-    output = Path(args.output)
-    to_folder = args.output.endswith("/") or output.is_dir() or not output.suffix
-    outcome = (_run_batch if to_folder else _run_one)(args, params, model, output)
+    outcome = (_run_batch if _to_folder(args.output) else _run_one)(args, params, model, Path(args.output))
     if args.save_config:
         storage.save_config(args.save_config, params)
     return outcome
+
+
+def _to_folder(output: str) -> bool:
+    return output.endswith("/") or Path(output).is_dir() or not Path(output).suffix
 
 
 def _segmenter(args: argparse.Namespace, params: Params, model: ClassModel | None) -> Segmenter:

@@ -15,7 +15,7 @@ from latticeseg_hdl.datapaths.kinds import kind_type
 from latticeseg_tools.arguments import shared
 from latticeseg_tools.arguments.designs import recipe_of
 from latticeseg_tools.export.folder import write_folder
-from latticeseg_tools.export.recipe import Recipe, parse_size, saved_arguments
+from latticeseg_tools.export.recipe import Recipe, parse_size
 from latticeseg_tools.output.outcome import Outcome
 
 
@@ -61,16 +61,15 @@ def run(args: argparse.Namespace, params: Params) -> Outcome:
 
 def _recipe(args: argparse.Namespace, params: Params) -> Recipe:
     """Flags win over --fit, and --fit over what the config saved."""
-    for name, value in (saved_arguments(args.config) if args.config else {}).items():
-        if getattr(args, name) is None and (name == "prefix" or not args.fit):
-            setattr(args, name, value)
+    size = args.size if args.size is not None or args.fit else args.saved.get("size")
+    prefix = args.saved.get("prefix") if args.prefix is None else args.prefix
     sample = None
     if args.fit and kind_type(params).takes_labels:
         sample, params = read_labels(args.fit), params.replace(classes=args.options.get("classes", "auto"))
     elif args.fit:
         sample = read_image(args.fit)
-    recipe = recipe_of(args, params, sample, None if args.size is None else parse_size(args.size))
-    if args.prefix is not None:
-        recipe = dataclasses.replace(recipe, prefix=args.prefix.removesuffix("_"))
+    recipe = recipe_of(args, params, sample, None if size is None else parse_size(size))
+    if prefix is not None:
+        recipe = dataclasses.replace(recipe, prefix=prefix.removesuffix("_"))
     shared.check_outputs(args, [args.output / f"{recipe.name}.v"], [args.fit])
     return recipe

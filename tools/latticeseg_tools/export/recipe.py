@@ -3,18 +3,14 @@
 import dataclasses
 import re
 from pathlib import Path
-from typing import Any
 
 from latticeseg import storage
 from latticeseg._support.errors import LatticesegError
 from latticeseg.classes.anchored import AnchoredModel
 from latticeseg.params import Params
 from latticeseg.segmentation import Plan
-from latticeseg_hdl.datapaths.kinds import kind_type
 from latticeseg_hdl.design import Design
 
-_TABLE = "verilog"
-_KEYS = ("prefix", "size", "model")
 _PREFIX = re.compile(r"[A-Za-z](?:_?[A-Za-z0-9]){0,39}")
 _SIZE = re.compile(r"([0-9]{1,6})[x×]([0-9]{1,6})")
 
@@ -54,19 +50,7 @@ class Recipe:
         if self.model is not None:
             table["model"] = f"{self.name}_model.json"
             storage.save_model(folder / table["model"], self.model)
-        params = kind_type(self.params).completed(self.params)
-        sized = params if self.shape is None else params.for_frame(self.shape[1], self.shape[0])
-        storage.save_config(folder / f"{self.name}.toml", sized, **{_TABLE: table})
-
-
-def saved_arguments(config: Path) -> dict[str, Any]:
-    """The prefix, size and model path that a config holds, as the command's flags would give them."""
-    table = storage.load_table(config, _TABLE)
-    if not isinstance(table, dict) or not all(key in _KEYS and isinstance(table[key], str) for key in table):
-        raise LatticesegError(
-            f"{config}: [{_TABLE}] takes only {', '.join(_KEYS)}, each a string; correct it"
-        )
-    return table | ({"model": config.parent / table["model"]} if "model" in table else {})
+        storage.save_config(folder / f"{self.name}.toml", self.params, verilog=table)
 
 
 def parse_size(text: str) -> tuple[int, int]:

@@ -6,6 +6,8 @@ import math
 import os
 from typing import Any
 
+from latticeseg.params import Params
+
 
 @dataclasses.dataclass(frozen=True)
 class Outcome:
@@ -14,6 +16,8 @@ class Outcome:
     report: dict[str, Any]
     text: str
     status: int = 0
+    params: Params | None = None
+    """The options that ran, if they are not just the user's."""
 
 
 def to_json(report: Any, indent: int | None = None) -> str:
