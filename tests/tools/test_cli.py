@@ -1,3 +1,4 @@
+import errno
 import json
 import os
 import pkgutil
@@ -7,6 +8,7 @@ import subprocess
 import sys
 import time
 import types
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -18,6 +20,7 @@ from latticeseg._support.executors import parallel_map
 from latticeseg.images import read_labels
 from latticeseg.params import OPTIONS
 from latticeseg_tools import commands
+from latticeseg_tools.__main__ import program
 from latticeseg_tools.cli import main
 from latticeseg_tools.commands import bench
 from latticeseg_tools.output.outcome import to_json
@@ -141,6 +144,29 @@ def test_an_interrupt_leaves_whole_files_and_a_rerun_finishes(tmp_path, cli, sen
     done = [read_labels(path) for path in tmp_path.glob("out/*.png")]
     report = cli(*command[3:], "--jobs", 1).report
     assert (report["skipped"], report["written"]) == (len(done), 40 - len(done))
+
+
+def test_any_number_of_jobs_runs_within_few_open_files(tmp_path):
+    command = ["sh", "-c", 'ulimit -n 20; exec "$@"', "sh", *batch(tmp_path, 12), "--jobs", str(10**30)]
+    assert json.loads(subprocess.check_output(command))["written"] == 12
+
+
+@pytest.mark.parametrize(
+    ("error", "remedy"),
+    [
+        (OSError(errno.EMFILE, "Too many open files"), "ulimit -n"),
+        (BlockingIOError(errno.EAGAIN, "Resource temporarily unavailable"), "ulimit -u"),
+        (RuntimeError("can't start new thread"), "ulimit -u"),
+        (MemoryError(), "out of memory"),
+    ],
+)
+def test_a_limit_that_is_reached_gets_one_line(error, remedy, monkeypatch, capsys):
+    monkeypatch.setattr(bench, "run", mock.Mock(side_effect=error))
+    monkeypatch.setattr(sys, "argv", ["latticeseg", "bench"])
+    monkeypatch.setattr(signal, "signal", mock.Mock())
+    assert program() == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert remedy in line
 
 
 def test_verilog_is_written_when_the_home_is_not_writable(tmp_path):

@@ -1,9 +1,11 @@
-"""The `latticeseg` process: `cli.main`, with the handling of signals and streams around it."""
+"""The `latticeseg` process: `cli.main`, with the handling of signals, streams and limits around it."""
 
 import io
 import os
 import signal
 import sys
+
+from latticeseg_tools.output.limits import reached_limit
 
 
 def program() -> int:
@@ -21,6 +23,11 @@ def program() -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 128 + signal.SIGPIPE
+    except Exception as error:
+        if not (limit := reached_limit(error)):
+            raise
+        print("latticeseg:", limit, file=sys.stderr)
+        return 2
 
 
 if __name__ == "__main__":

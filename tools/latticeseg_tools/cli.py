@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 from types import ModuleType
 
+from latticeseg._support import files
 from latticeseg._support.cache import cache_variables
 from latticeseg._support.errors import LatticesegError
 from latticeseg_tools import commands
@@ -13,7 +14,9 @@ from latticeseg_tools.arguments import shared
 from latticeseg_tools.arguments.needs import idle_flags
 from latticeseg_tools.arguments.parsers import Parser, command_parser
 from latticeseg_tools.output.catalogue import runnable_modules
+from latticeseg_tools.output.limits import reached_limit
 from latticeseg_tools.output.outcome import to_json
+from latticeseg_tools.output.ownership import Ownership
 
 BAD_INPUT = 2
 """Status 1 is left for a check that ran and failed."""
@@ -48,7 +51,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         args.typed = list(dict.fromkeys(word.partition("=")[0] for word in words if word.startswith("--")))
         os.environ.update(cache_variables())
         params = shared.resolve_params(args, getattr(command, "IMPLIED", {}))
-        outcome = command.run(args, params)
+        named = (getattr(args, output, None) for output in getattr(command, "OUTPUTS", ["output"]))
+        args.ownership = Ownership(filter(None, named), args.overwrite)
+        with files.overseen(args.ownership):
+            outcome = command.run(args, params)
         for line in idle_flags(args, outcome.params or params, getattr(command, "NEEDS", ())):
             print("latticeseg:", line, file=sys.stderr)
         printed = to_json(outcome.report) if args.json else outcome.text
@@ -57,12 +63,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         return outcome.status
     except LatticesegError as error:
         message = str(error)
-    except BrokenPipeError:
-        raise
     except OSError as error:
+        if isinstance(error, BrokenPipeError) or reached_limit(error):
+            raise
         where = f"{error.filename}: " if error.filename else ""
         message = f"{where}{error.strerror or error}; check the path and its permissions"
-    except MemoryError:
-        message = "out of memory; use a smaller image, fewer classes or fewer --jobs"
     print("latticeseg:", " ".join(message.splitlines()), file=sys.stderr)
     return BAD_INPUT

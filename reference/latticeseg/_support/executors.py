@@ -6,6 +6,7 @@ import contextlib
 import itertools
 import multiprocessing
 import os
+import resource
 import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -20,11 +21,20 @@ Value = TypeVar("Value")
 Submit = Callable[[Callable[[Any], Any], Any], concurrent.futures.Future]
 
 _CONNECT_SECONDS = 10
+_SPARE_FILES, _FILES_A_WORKER = 32, 4
 
 
 def usable_cores() -> int:
     """The cores that this process may run on."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _most_workers() -> int:
+    """More than two for each core only take memory, and each holds pipes open."""
+    most, open_files = 2 * usable_cores(), resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+    if open_files != resource.RLIM_INFINITY:
+        most = min(most, (open_files - _SPARE_FILES) // _FILES_A_WORKER)
+    return max(most, 1)
 
 
 def parallel_map(
@@ -35,11 +45,11 @@ def parallel_map(
 ) -> Iterator[Value]:
     """`map(function, items)`, in order and lazily, with at most two items in flight for each worker.
 
-    `scheduler` is a Dask scheduler's address. Without one, `jobs` processes run here (default: one for
-    each core), and a single job or item runs in this process. `function` and the items must pickle.
+    `scheduler` is a Dask scheduler's address. Without one, up to `jobs` processes run here (default: one
+    for each core), and a single job or item runs in this process. `function` and the items must pickle.
     """
     items = iter(items)
-    first = list(itertools.islice(items, jobs or usable_cores()))
+    first = list(itertools.islice(items, min(jobs or usable_cores(), _most_workers())))
     if scheduler is None and len(first) < 2:
         yield from map(function, itertools.chain(first, items))
         return

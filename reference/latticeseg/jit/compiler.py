@@ -18,7 +18,7 @@ from numba.extending import is_jitted
 
 from latticeseg._support.cache import cache_folder, digest
 from latticeseg._support.errors import LatticesegError
-from latticeseg._support.files import atomic_write
+from latticeseg._support.files import atomic_write, overseen
 
 _njit: Any = numba.njit
 """Its type stubs lack the options that we use."""
@@ -87,7 +87,7 @@ class _Cache(NullCache):
         path = self._path(signature, result.codegen)
         payload = serialize.dumps(result._reduce())
         # A full disk costs the next process a compilation, and this one nothing.
-        with contextlib.suppress(LatticesegError, OSError), atomic_write(path) as draft:
+        with contextlib.suppress(LatticesegError, OSError), overseen(), atomic_write(path) as draft:
             draft.write_bytes(self._seal(payload) + payload)
 
     def _seal(self, payload: bytes) -> bytes:

@@ -67,7 +67,7 @@ def test_a_rerun_redoes_exactly_what_is_stale(segment):
     save("in/a.bmp", 2, 0)
     os.utime("in/a.bmp", ns=(before.st_atime_ns, before.st_mtime_ns))
     Path("out/b.png").unlink()
-    Path("out/c.png").write_bytes(b"half")
+    Path("out/c.png").write_bytes(Path("out/c.png").read_bytes()[:400])
     Path("out/mine.txt").write_text("kept")
     assert counts(segment("in", "-o", "out")) == (3, 2, 0)
     assert np.array_equal(read_labels("out/a.png"), scene(1, 0)[1])
@@ -106,7 +106,8 @@ def test_inputs_and_their_neighbours_are_safe(segment):
     assert segment("in", "-o", "in").refused("both an input and an output")
     assert segment("in/a.png", "in/b.bmp", "-o", "in").refused("also an input")
     assert segment("in", "-o", "out", "--overlay", "out").refused("another output")
-    assert counts(segment("in/a.bmp", "in/b.bmp", "-o", "in")) == (1, 0, 1)
+    assert segment("in/a.bmp", "in/b.bmp", "-o", "in").refused("in/a.png")
+    assert counts(segment("in/b.bmp", "-o", "in")) == (1, 0, 0)
     assert counts(segment("in/b.bmp", "-o", "in", "--stages", 1)) == (1, 0, 0)
     assert Path("in/a.png").read_bytes() == original
 
@@ -115,6 +116,54 @@ def test_an_output_folder_inside_the_input_is_not_read(segment):
     save("in/a.png")
     segment("in", "-o", "in/out")
     assert counts(segment("in", "-o", "in/out")) == (0, 1, 0)
+
+
+@pytest.mark.parametrize(
+    "earlier", ["in -o in/two/ --overlay in/seen", "in/a.png -o in/b.npy --overlay in/b.jpg"]
+)
+def test_earlier_outputs_are_no_inputs(segment, earlier):
+    save("in/a.png")
+    segment(*earlier.split())
+    ran = segment("in", "-o", "out")
+    assert listing("out") == ["a.png"] and "passed over 2 files" in ran.err
+
+
+def test_linked_folders_are_read_once_and_loops_and_pipes_are_not(segment):
+    for name in ("in/real/a.png", "far/b.png", "beside.png"):
+        save(name)
+    links = {
+        "again": "real",
+        "far": "../far",
+        "real/up": "..",
+        "out": "..",
+        "self": "self",
+        "../far/back": "../in",
+    }
+    for name, target in links.items():
+        Path("in", name).symlink_to(target)
+    os.mkfifo("in/pipe.png")
+    ran = segment("in", "in/pipe.png", "-o", "out")
+    assert counts(ran) == (2, 0, 0) and listing("out") == ["far/b.png", "real/a.png"]
+    assert all(f"in/{name}," in ran.err for name in ("again", "real/up", "out", "far/back", "pipe.png"))
+    assert segment("in/pipe.png", "-o", "a.png").refused("pipe")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "a.png -o loop.png",
+        "a.png -o loop.png/",
+        "a.png -o loop.png/a.png",
+        "a.png -o b.png --model loop.png",
+        "loop.png -o b.png",
+        "loop.png/a.png -o out/",
+    ],
+)
+def test_a_loop_of_links_gets_one_line(segment, line):
+    save("a.png")
+    Path("loop.png").symlink_to("loop.png")
+    ran = segment(*line.split())
+    assert ran.status and len(ran.err.splitlines()) == 1 and "loop.png" in ran.err
 
 
 STORY = [(0, 0), (0, 1), (1, 2), (2, 0), (2, 2)]

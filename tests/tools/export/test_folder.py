@@ -235,10 +235,8 @@ def test_bad_options_leave_no_folder(cli, tmp_path, flags, cause):
     assert not any(tmp_path.iterdir())
 
 
-def test_a_config_is_checked_and_never_overwritten(cli, folder, tmp_path):
-    config, before = folder / f"{NAME}.toml", contents(folder)
-    assert cli("verilog", "--config", config, "-o", folder, "--stages", 1).refused("an input")
-    assert contents(folder) == before
+def test_a_config_is_checked(cli, folder, tmp_path):
+    config = folder / f"{NAME}.toml"
     assert cli("verilog", "--config", config, "-o", tmp_path / "new", "--classes", 5).refused("classes")
     config.write_text("[verilog]\nsize = 4\n")
     assert cli("verilog", "--config", config, "-o", tmp_path / "new").refused("[verilog]")

@@ -5,6 +5,7 @@ import pytest
 from amaranth import Cat, Elaboratable, Module, Signal
 from amaranth.lib import memory
 
+from latticeseg._support import files
 from latticeseg._support.errors import LatticesegError
 from latticeseg.params import Params
 from latticeseg_hdl.design import Design
@@ -14,6 +15,7 @@ from latticeseg_tools.fpga.harness import Harness
 from latticeseg_tools.fpga.resources import Resources
 from latticeseg_tools.fpga.routing import read_clocks
 from latticeseg_tools.fpga.synthesis import synthesize
+from latticeseg_tools.output.ownership import Ownership
 
 SMALL = ["--classes", 2, "--channels", 1, "--stages", 1, "--max-width", 64]
 ICE40_PREAMBLE = bytes.fromhex("7eaa997e")
@@ -73,7 +75,8 @@ def test_a_bitstream(cli, tmp_path):
 
 def test_a_missed_clock_shows_its_path_and_leaves_no_bitstream(cli, tmp_path, monkeypatch):
     monkeypatch.setattr(target, "_harness", lambda design: Harness(Accumulator()))
-    (tmp_path / "latticeseg_top.bin").write_text("an earlier build's")
+    with files.overseen(Ownership()):
+        files.write_text(tmp_path / "latticeseg_top.bin", "an earlier build's")
     (tmp_path / "notes.txt").write_text("mine")
     ran = cli(
         "build",

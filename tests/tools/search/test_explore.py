@@ -48,7 +48,10 @@ def test_the_chosen_design_is_the_cheapest_that_agrees(cli, photo, tmp_path):
     assert estimated["fits"] and {name: estimated[name] for name in chosen["cost"]} == chosen["cost"]
     assert len(ElementTree.parse("ulx3s-1080p60.svg").findall(".//{*}circle")) > len(designs)
 
-    assert cli("explore", photo, "--board", "ulx3s", "--video", "1080p60").refused("exists", "-o")
+    (tmp_path / "ulx3s-1080p60.svg").write_text("<svg>mine</svg>")
+    assert cli("explore", photo, "--board", "ulx3s", "--video", "1080p60").refused(
+        "1080p60.svg", "--overwrite"
+    )
 
 
 def test_given_options_stay_and_an_unreachable_agreement_fails(cli, photo, tmp_path):

@@ -19,12 +19,15 @@ def flag(name: str) -> str:
 
 
 def add_shared(parser: argparse.ArgumentParser, explained: Sequence[str]) -> None:
-    """--json, --preset, --config and a flag for each option of `Params`; only some groups are `explained`."""
+    """The general flags, and one for each option of `Params`; only some groups are `explained`."""
     parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
     parser.add_argument(
         "--preset", choices=tuple(PRESETS), metavar="NAME", help="paper: each paper's own settings"
     )
     parser.add_argument("--config", type=Path, metavar="FILE.toml", help="options from a file; flags win")
+    parser.add_argument(
+        "--overwrite", action="store_true", help="also replace files that are not latticeseg's"
+    )
     groups = {title: parser.add_argument_group(title) for title in explained}
     for name, (kind, option) in OPTIONS.items():
         how: dict[str, Any] = {"action": argparse.BooleanOptionalAction}

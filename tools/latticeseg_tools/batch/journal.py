@@ -4,8 +4,7 @@ import importlib.util
 from pathlib import Path
 
 from latticeseg._support.cache import digest
-
-JOURNAL_NAME = ".latticeseg-journal"
+from latticeseg_tools.output.released import JOURNAL_NAME
 
 
 def code_digest() -> str:
@@ -25,20 +24,12 @@ class Journal:
         self._digests = set(self._path.read_bytes().split()) if self._path.exists() else set()
 
     def is_done(self, job: str, paths: list[Path]) -> bool:
-        return bool(self._digests) and self._has(job, *map(_content, paths))
-
-    def wrote(self, path: Path) -> bool:
-        """Whether an earlier run made this file."""
-        return self._has(_content(path))
+        return bool(self._digests) and digest([job, *map(_content, paths)]).encode() in self._digests
 
     def record(self, job: str, contents: list[bytes | None]) -> None:
-        digests = [digest([job, *contents]), *(digest([content]) for content in contents if content)]
         self._path.parent.mkdir(parents=True, exist_ok=True)
         with self._path.open("a") as file:
-            file.write(" ".join(digests) + "\n")
-
-    def _has(self, *parts: object) -> bool:
-        return digest(parts).encode() in self._digests
+            file.write(digest([job, *contents]) + "\n")
 
 
 def _content(path: Path) -> bytes | None:

@@ -1,6 +1,8 @@
 """A batch: this process reads and writes every file, and workers turn bytes into bytes."""
 
+import contextlib
 import dataclasses
+import functools
 import hashlib
 import pickle
 from collections.abc import Iterator
@@ -15,10 +17,12 @@ from latticeseg._support.cache import digest
 from latticeseg._support.errors import LatticesegError
 from latticeseg._support.executors import parallel_map
 from latticeseg.lattice.model import ClassModel
+from latticeseg.params import Params
 from latticeseg_tools.batch.journal import Journal, code_digest
 from latticeseg_tools.batch.segmenter import Segmenter, Targets
 from latticeseg_tools.batch.shared_model import fit_shared_model
-from latticeseg_tools.batch.sources import frame_name
+from latticeseg_tools.batch.sources import frame_name, frame_numbers
+from latticeseg_tools.output.limits import reached_limit
 
 
 @dataclasses.dataclass(frozen=True)
@@ -74,7 +78,7 @@ def _work(job: Task) -> tuple[Task, dict[Path, bytes] | str]:
     except LatticesegError as error:
         return receipt, str(error)
     except Exception as error:  # Whatever one image does, the rest must go on.
-        return receipt, f"failed with {error!r}; segment it alone to learn more"
+        return receipt, reached_limit(error) or f"failed with {error!r}; segment it alone to learn more"
 
 
 def with_shared_model(segmenter: Segmenter, model: ClassModel) -> Segmenter:
@@ -93,6 +97,20 @@ class Batch:
         self._guard = guard
         self._journal = Journal(folders.labels)
         self._tally = Summary()
+        self._has_frames = functools.cache(images.has_frames)
+
+    def foreseen_outputs(self, params: Params) -> Iterator[Path]:
+        """Each still image's outputs, and those of frames as far as files of such names are there already."""
+        stills = {source: self._folders.targets(name).paths(params) for source, name in self._sources.items()}
+        folders = {path.parent for paths in stills.values() for path in paths}
+        numbers = {folder: frame_numbers(folder) for folder in folders}
+        for source, name in self._sources.items():
+            found = {index for path in stills[source] for index in numbers[path.parent][Path(name).name]}
+            with contextlib.suppress(LatticesegError):  # A bad file is reported in its turn.
+                for each in (
+                    [frame_name(name, n) for n in sorted(found)] if self._has_frames(source) else [name]
+                ):
+                    yield from self._folders.targets(each).paths(params)
 
     def run(self, segmenter: Segmenter, scheduler: str | None, jobs: int | None) -> Summary:
         total = None if any(map(images.is_video, self._sources)) else len(self._sources)
@@ -112,7 +130,7 @@ class Batch:
         setup = digest([code_digest(), segmenter.params.given(), segmenter.engine, pickle.dumps(arrays)])
         for source, name in self._sources.items():
             try:
-                yield from (self._frame_jobs if images.has_frames(source) else self._still_job)(
+                yield from (self._frame_jobs if self._has_frames(source) else self._still_job)(
                     source, name, segmenter, setup
                 )
             except (LatticesegError, OSError) as error:
@@ -121,7 +139,7 @@ class Batch:
     def _still_job(self, source: Path, name: str, segmenter: Segmenter, setup: str) -> Iterator[Task]:
         content = source.read_bytes()
         job = Task(source, content, segmenter, self._folders.targets(name), digest([setup, content]))
-        if self._is_needed(job.key, job.targets.paths(segmenter.params), source):
+        if self._is_needed(job.key, job.targets.paths(segmenter.params)):
             yield job
 
     def _frame_jobs(self, source: Path, name: str, segmenter: Segmenter, setup: str) -> Iterator[Task]:
@@ -132,7 +150,7 @@ class Batch:
                 self._folders.targets(frame_name(name, index)),
                 digest([setup, content, index]),
             )
-            if not self._is_needed(key, targets.paths(segmenter.params), source):
+            if not self._is_needed(key, targets.paths(segmenter.params)):
                 continue
             if segmenter.model is None and segmenter.initial is None and segmenter.params.method != "regions":
                 segmenter = with_shared_model(segmenter, fit_shared_model([source], segmenter.params))
@@ -141,15 +159,11 @@ class Batch:
             except LatticesegError as error:
                 self._fail(source, error)
 
-    def _is_needed(self, key: str, paths: list[Path], source: Path) -> bool:
+    def _is_needed(self, key: str, paths: list[Path]) -> bool:
         if self._journal.is_done(key, paths):
             self._tally.skipped += 1
             return False
         self._guard.check(paths)
-        # Beside photo.jpg, a photo.png is more likely another original than an old result.
-        for path in paths:
-            if path.exists() and path.parent.samefile(source.parent) and not self._journal.wrote(path):
-                raise LatticesegError(f"its output would replace {path}; choose another output folder")
         return True
 
     def _store(self, job: Task, contents: dict[Path, bytes] | str) -> None:

@@ -45,12 +45,16 @@ def run(args: argparse.Namespace, params: Params) -> Outcome:
     for name in args.names:
         if name not in known:
             raise LatticesegError(f"unknown benchmark {name!r}; choose from {', '.join(known)}")
+    names = args.names or [name for name in known if args.all or name not in _HARDWARE]
     if args.plots:
+        shared.check_outputs(
+            args, [plot for name in set(names) for plot in args.plots.glob(f"{name}-*.png")], []
+        )
         args.plots.mkdir(parents=True, exist_ok=True)
     settings = bench.Setup(args.quick, args.data, args.plots, args.scheduler, args.jobs, params.seed)
     machine = {"system": platform.platform(), "cores": usable_cores(), "python": platform.python_version()}
     report: dict[str, Any] = {"machine": machine}
-    for name in args.names or [name for name in known if args.all or name not in _HARDWARE]:
+    for name in names:
         progress.note(f"running {name}")
         try:
             report[name] = importlib.import_module(f"{bench.__name__}.{name}").run(settings)

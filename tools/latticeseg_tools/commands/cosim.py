@@ -41,6 +41,7 @@ from latticeseg_tools.output.outcome import Outcome
 _EVIDENCE = Path("cosim-mismatch.vcd")
 _MAX_PIXELS = 2**27
 _REGRESSION_SHAPE = (9, 12)
+OUTPUTS = ("timeline", "waveform")
 NEEDS = [
     Need(
         ["window"], "without a --waveform from cxxrtl", lambda run: run.waveform and run.simulator == "cxxrtl"
@@ -141,6 +142,8 @@ def _check(args: argparse.Namespace) -> None:
         if refused:
             raise LatticesegError(message)
     shared.check_outputs(args, [args.timeline, args.waveform], args.images)
+    for evidence in {_EVIDENCE, _EVIDENCE.with_suffix(suffix)}:
+        args.ownership.check(evidence)
 
 
 def _load(args: argparse.Namespace, params: Params) -> tuple[Design, list[np.ndarray], VideoTiming | None]:

@@ -38,9 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--board", required=True, metavar="NAME", help=BOARD_HELP)
     parser.add_argument("--video", required=True, metavar="MODE", help=VIDEO_HELP)
-    parser.add_argument(
-        "-o", "--output", type=Path, metavar="FILE.toml", help="[default: BOARD-MODE.toml, if it is new]"
-    )
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE.toml", help="[default: BOARD-MODE.toml]")
     parser.add_argument(
         "--min-agreement",
         type=agreement,
@@ -110,9 +108,6 @@ def _outputs(args: argparse.Namespace, images: list[Path]) -> tuple[Path, Path]:
         raise LatticesegError(f"cannot write {config}: the config's name must end in .toml")
     outputs = [config, config.with_suffix(".svg")]
     shared.check_outputs(args, outputs, images)
-    for path in outputs:
-        if args.output is None and path.exists():
-            raise LatticesegError(f"{path} exists; to replace it, give -o {config}")
     return outputs[0], outputs[1]
 
 

@@ -28,6 +28,7 @@ from latticeseg_tools.batch.sources import find_sources
 from latticeseg_tools.output.outcome import Outcome
 
 HELP_GROUPS = [group for group in GROUPS if group != "hardware"]
+OUTPUTS = ("output", "overlay", "table", "save_model", "save_config")
 NEEDS = [
     Need(["shared_model"], "with --model", lambda run: not run.model),
     Need(["scheduler"], "on one output file", lambda run: _to_folder(run.output)),
@@ -80,6 +81,8 @@ def _segmenter(args: argparse.Namespace, params: Params, model: ClassModel | Non
 
 def _run_one(args: argparse.Namespace, params: Params, model: ClassModel | None, output: Path) -> Outcome:
     source, started = args.inputs[0], time.perf_counter()
+    if source.is_fifo():
+        raise LatticesegError(f"{source} is a pipe, and an image is read more than once; save it to a file")
     if len(args.inputs) > 1 or source.is_dir() or images.has_frames(source):
         raise LatticesegError(
             f"{output} can hold one label map, but there are several images or frames;"
@@ -124,8 +127,8 @@ def _run_batch(args: argparse.Namespace, params: Params, model: ClassModel | Non
     folders = Folders(output, f".{args.format or 'png'}", args.overlay, args.table, args.save_levels)
     sources = find_sources(args.inputs, folders.all())
     guard = files.Guard([*sources, args.initial, args.edges, *shared.shared_inputs(args)])
-    outputs = [path for name in sources.values() for path in folders.targets(name).paths(params)]
-    guard.check([*outputs, args.save_model, args.save_config])
+    batch = Batch(sources, folders, guard)
+    guard.check([*batch.foreseen_outputs(params), args.save_model, args.save_config])
 
     segmenter = _segmenter(args, params, model)
     if segmenter.model is None and (args.save_model or args.shared_model):
@@ -134,6 +137,6 @@ def _run_batch(args: argparse.Namespace, params: Params, model: ClassModel | Non
         segmenter = with_shared_model(segmenter, fit_shared_model(sources, params))
     if args.save_model and segmenter.model:
         storage.save_model(args.save_model, segmenter.model)
-    tally = Batch(sources, folders, guard).run(segmenter, args.scheduler, args.jobs)
+    tally = batch.run(segmenter, args.scheduler, args.jobs)
     text = f"{output}: {tally.written} written, {tally.skipped} already done, {tally.failed} failed"
     return Outcome({"output": output} | dataclasses.asdict(tally), text, int(tally.failed > 0))

@@ -10,6 +10,7 @@ from pathlib import Path
 from latticeseg._support import files
 from latticeseg.images import read_image, read_labels
 from latticeseg.params import Params
+from latticeseg.storage import load_model, model_text
 from latticeseg_hdl import timing
 from latticeseg_hdl.datapaths.kinds import kind_type
 from latticeseg_tools.arguments import shared
@@ -17,6 +18,8 @@ from latticeseg_tools.arguments.designs import recipe_of
 from latticeseg_tools.export.folder import write_folder
 from latticeseg_tools.export.recipe import Recipe, parse_size
 from latticeseg_tools.output.outcome import Outcome
+
+_CHANGE_NOTHING = {"--config", "--output", "--json", "--overwrite"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,7 +37,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace, params: Params) -> Outcome:
     recipe = _recipe(args, params)
     design = recipe.design()
-    with files.atomic_folder(args.output, [args.fit, *shared.shared_inputs(args)]) as scratch:
+    may_have = [recipe.name + end for end in (".v", ".toml", "_model.json", ".h", ".py")]
+    with files.atomic_folder(args.output, [args.fit], recipe.name, may_have, _kept(args, recipe)) as scratch:
         names = write_folder(recipe, scratch)
 
     params, size = design.params, (design.width, design.height)
@@ -71,5 +75,22 @@ def _recipe(args: argparse.Namespace, params: Params) -> Recipe:
     recipe = recipe_of(args, params, sample, None if size is None else parse_size(size))
     if prefix is not None:
         recipe = dataclasses.replace(recipe, prefix=prefix.removesuffix("_"))
-    shared.check_outputs(args, [args.output / f"{recipe.name}.v"], [args.fit])
     return recipe
+
+
+def _kept(args: argparse.Namespace, recipe: Recipe) -> list[str]:
+    """The folder's own config and model, where the user has edited them and they say what is built."""
+    sources = {
+        f"{recipe.name}.toml": set(args.typed) <= _CHANGE_NOTHING and args.config,
+        f"{recipe.name}_model.json": recipe.model
+        and args.model
+        and model_text(load_model(args.model)) == model_text(recipe.model)
+        and args.model,
+    }
+    return [
+        name
+        for name, source in sources.items()
+        if source
+        and files.resolved(source) == files.resolved(args.output / name)
+        and not args.ownership.wrote(source)
+    ]

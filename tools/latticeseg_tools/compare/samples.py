@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from latticeseg._support.errors import LatticesegError
+from latticeseg._support.files import resolved
 from latticeseg.images import LABEL_SUFFIXES, is_video, read_image, read_labels
 from latticeseg.lattice.model import ClassModel
 from latticeseg.params import Params
@@ -54,7 +55,7 @@ def shared_params(plans: list[Plan]) -> Params:
 def find_samples(inputs: list[Path], truth: Path | None = None) -> list[Sample]:
     """`truth` is one image's label map, or a folder of label maps named as the images are."""
     truth_folders = [truth] if truth and truth.is_dir() else []
-    if any(folder.resolve() == given.resolve() for folder in truth_folders for given in inputs):
+    if any(resolved(folder) == resolved(given) for folder in truth_folders for given in inputs):
         raise LatticesegError(f"{truth} holds the images too; keep the label maps in a folder of their own")
     found = find_sources(inputs, truth_folders)
     images = [path for path in found if path in inputs or not is_video(path)]

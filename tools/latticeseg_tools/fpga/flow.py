@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Iterable
 from pathlib import Path
 
-from latticeseg._support.files import PathLike, atomic_folder, check_outputs
+from latticeseg._support.files import PathLike, atomic_folder
 from latticeseg._support.programs import ToolFailed, find_tool, run_tool
 from latticeseg_hdl.design import Design
 from latticeseg_tools.fpga import vivado
@@ -43,22 +43,18 @@ def build(
 ) -> Build:
     """Build into `folder`, placing by the design's seed. An interrupted build changes nothing there;
     one that fails leaves its logs and no bitstream."""
-    inputs = list(inputs)
-    check_outputs([folder / name for name in _VERDICTS], inputs)
     family = target.chip.family
     for command in filter(None, (family.place, family.pack)):
         find_tool(command.split()[0])  # Refuse now, not after synthesis.
 
     outcome: Build | ToolFailed
-    with atomic_folder(folder, inputs) as scratch:
+    with atomic_folder(folder, inputs, TOP, [*_VERDICTS, f"{TOP}.v", family.constraints]) as scratch:
         try:
             outcome = _run_tools(target, design, scratch, placer)
         except ToolFailed as failure:
             outcome = failure
         for name in (NETLIST, f"{TOP}.routed", *(_BITSTREAMS if isinstance(outcome, ToolFailed) else ())):
             (scratch / name).unlink(missing_ok=True)
-        for name in _VERDICTS:
-            (folder / name).unlink(missing_ok=True)
     if isinstance(outcome, ToolFailed):
         raise outcome
     return dataclasses.replace(outcome, bitstream=outcome.bitstream and folder / outcome.bitstream.name)
