@@ -87,10 +87,12 @@ def _load(
             raise ValueError("it holds no table of keys")
         version = content.setdefault("version", newest)
         if version not in range(1, newest + 1) or isinstance(version, bool):
-            raise LatticesegError(
-                f"version must be a number up to {newest}, not {version!r};"
-                " a newer file needs a newer latticeseg"
+            remedy = (
+                "a newer file needs a newer latticeseg"
+                if type(version) is int
+                else "write it as a plain number"
             )
+            raise LatticesegError(f"version must be a number up to {newest}, not {version!r}; {remedy}")
         return interpret(content)
     except OSError as error:
         raise LatticesegError(f"cannot read {path}: {error.strerror}; check the path") from None

@@ -10,7 +10,7 @@ from PIL import Image
 from latticeseg._support import files
 from latticeseg._support.errors import LatticesegError
 from latticeseg.images import read_labels, write_image
-from latticeseg_hdl.verilog import emission
+from latticeseg_tools.commands import verilog
 from latticeseg_tools.output.ownership import Ownership
 
 PHOTO = np.repeat(np.uint8([20, 120, 220]), 4)[None].repeat(12, 0)
@@ -21,12 +21,22 @@ IN_PLACE = "verilog --config ip/latticeseg_core.toml -o ip"
 @pytest.fixture
 def run(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(
-        emission, "to_verilog", lambda top, name, *rest, **more: f"// {name}, which is slow to emit"
-    )
     for name in "ab":
         write_image(f"in/{name}.png", PHOTO)
     return lambda line: cli(*line.split(), "--json", *["--jobs", 1] * line.startswith("segment"))
+
+
+@pytest.fixture
+def no_gateware(monkeypatch):
+    """The files of an IP folder that are slow to make get other contents."""
+
+    def write_folder(recipe, folder):
+        recipe.save(folder)
+        for suffix in ("v", "md"):
+            (folder / f"{recipe.name}.{suffix}").write_text(repr(recipe.params))
+        return []
+
+    monkeypatch.setattr(verilog, "write_folder", write_folder)
 
 
 def tree(folder="."):
@@ -51,7 +61,7 @@ def edit(path, old, new):
         ("verilog --stages 1 -o ip", "ip/latticeseg_core.md"),
     ],
 )
-def test_a_users_file_stays_unless_overwrite_is_given_and_ours_do_not(run, line, mine):
+def test_a_users_file_stays_unless_overwrite_is_given_and_ours_do_not(run, no_gateware, line, mine):
     Image.fromarray(PHOTO).save("pages.tif", save_all=True, append_images=[Image.fromarray(PHOTO)])
     files.write_text(mine, "mine")
     before = tree()
@@ -100,15 +110,18 @@ def test_the_rule_holds_where_a_command_did_not_ask_beforehand(run):
 
 
 def test_a_rewritten_ip_folder_is_as_a_new_one_but_for_the_users_files(run):
-    run("verilog --fit in/a.png --stages 1 -o ip")
+    run("verilog --fit in/a.png --stages 1 --classes 2 -o ip")
     Path("ip/latticeseg_core_wrapper.v").write_text("mine")
     for folder in ("ip", "new"):
-        assert run(f"verilog --stages 1 --no-control --size 9x9 -o {folder}").status == 0
+        assert (
+            run(f"verilog --stages 1 --classes 2 --channels 1 --no-control --size 9x9 -o {folder}").status
+            == 0
+        )
     assert tree("ip") == tree("new") | {Path("latticeseg_core_wrapper.v"): b"mine"}
     assert not Path("ip/latticeseg_core.h").exists()
 
 
-def test_an_ip_folder_is_made_again_in_place_and_keeps_the_users_edits(run):
+def test_an_ip_folder_is_made_again_in_place_and_keeps_the_users_edits(run, no_gateware):
     run("verilog --fit in/a.png --stages 1 -o ip")
     before = tree("ip")
     assert run(IN_PLACE).status == 0 and tree("ip") == before
@@ -121,7 +134,7 @@ def test_an_ip_folder_is_made_again_in_place_and_keeps_the_users_edits(run):
     assert Path("ip/latticeseg_core_model.json").read_text().startswith("{\n\n")
 
 
-def test_a_folder_of_the_first_release_is_backed_up_and_rewritten(run):
+def test_a_folder_of_the_first_release_is_backed_up_and_rewritten(run, no_gateware):
     shutil.copytree(RELEASED, "ip", ignore=lambda _, names: [name for name in names if "core" not in name])
     Path("ip/latticeseg_core.v").write_text("tuned by hand")
     assert run(f"{IN_PLACE} --lanes 2").report["lanes"] == 2
