@@ -9,7 +9,7 @@ from amaranth.lib.wiring import In, Out
 
 from latticeseg_hdl.control.registers import STREAM_ERRORS, Access, Bank, Register, RegisterMap, layout_of
 from latticeseg_hdl.lib.axi_lite import AXI_LITE, AxiLite
-from latticeseg_hdl.lib.pipeline import Pipeline
+from latticeseg_hdl.lib.pipeline import Pipeline, named
 from latticeseg_hdl.lib.structs import fill, leaves, struct
 
 
@@ -79,7 +79,8 @@ class Control(wiring.Component):
             return layout_of(self.table[name].fields)(value(name))
 
         def written(name: str) -> Value:
-            return Mux(selected[name] & port.strobes[0], port.word[: len(value(name))], 0)
+            bits = Mux(selected[name] & port.strobes[0], port.word[: len(value(name))], 0)
+            return named(m, f"written_{name}", bits)
 
         settings = [
             (each, value(each.name), bits) for each, bits in _bound(self.banks.settings, self.settings)

@@ -82,18 +82,19 @@ class Estimator(wiring.Component):
         bits, top_exponent = _moment_bits(formats), 2 * formats.pixel_bits - 1
         m.submodules.divider = divider = Divider(bits, max(self.geometry.count_bits, 2))
 
-        k, c = Signal(range(formats.classes)), Signal(range(formats.channels))
+        k, c = Signal(range(formats.classes), name="k"), Signal(range(formats.channels), name="c")
         count = pipeline.register("count", Array(sums.count for sums in self.statistics)[k])
         total = pipeline.register("total", Array(Array(sums.sums)[c] for sums in self.statistics)[k])
         squares = pipeline.register("squares", Array(Array(sums.squares)[c] for sums in self.statistics)[k])
         populated = pipeline.register("populated", count >= MIN_CLASS_PIXELS)
 
         first = Signal(formats.pixel_bits + MOMENT_FRACTION)
-        multiplier, product = Signal.like(first, name="multiplier"), Signal(2 * len(first))
+        multiplier, product = Signal.like(first, name="multiplier"), Signal(2 * len(first), name="product")
         spread = Signal(range(-(2**bits), 2**bits))
         variances = Array(Signal(bits, name=f"variance_{n}") for n in range(formats.channels))
         pooled = Signal(bits + 2)
-        variance, exponent = Signal(bits), Signal(range(top_exponent + 1))
+        variance = Signal(bits)
+        exponent = Signal(range(top_exponent + 1))
         mantissa = variance[-1 - MANTISSA_BITS : -1]
         log = pipeline.register("log", lookup(LOG_TABLE, mantissa))
         unshifted_scale = Signal(formats.scale_bits)

@@ -164,7 +164,9 @@ class Phase(wiring.Component):
     def _position(self, m: Module, window: Window) -> tuple[Value, Value]:
         """Whether the window's beat has pixels of this phase, and whether it ends a band."""
         lanes = self.geometry.lanes
-        row, beat, wide = Signal(range(NARROW_BAND_ROWS)), Signal(range(NARROW_WIDTH // lanes)), Signal()
+        row = Signal(range(NARROW_BAND_ROWS))
+        beat = Signal(range(NARROW_WIDTH // lanes))
+        wide = Signal()
         with m.If(in_frame(window)):
             m.d.sync += [beat.eq(beat + 1), wide.eq(wide | beat.all())]
             with m.If(window.tag.last):

@@ -53,7 +53,7 @@ def support(pipeline: Pipeline, sums: Classes, formats: Formats) -> Classes:
 
     def pull(ordered: Classes) -> Classes:
         # Eq. 4 falls by |k - l|: a running sum of running sums weights each class by its distance.
-        return [Timed(0), *running(running(ordered[:-1]))]
+        return [Timed(0, name="zero"), *running(running(ordered[:-1]))]
 
     return [
         pipeline.step("support", lambda below, above: (formats.support_max - below - above)[:bits], *pulls)

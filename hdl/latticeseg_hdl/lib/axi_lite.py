@@ -8,7 +8,7 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from latticeseg_hdl.lib.arithmetic import select
-from latticeseg_hdl.lib.pipeline import Pipeline
+from latticeseg_hdl.lib.pipeline import Pipeline, named
 
 ADDRESS_BITS = 12
 AXI_LITE = wiring.Signature(
@@ -60,7 +60,8 @@ class AxiLite(wiring.Component):
         m = Module()
         pipeline, bus = Pipeline(m), self.bus
         index = Signal(ADDRESS_BITS - 2, reset_less=True)
-        word, read_word = Signal(32, reset_less=True), Signal(32, reset_less=True)
+        written_word = Signal(32, reset_less=True)
+        read_word = Signal(32, reset_less=True)
         strobes = Signal(4, reset_less=True)
         writing = Signal()
         accepting, decoding, acting, gathering = (
@@ -69,8 +70,8 @@ class AxiLite(wiring.Component):
         serving = Signal()
 
         wants_write = bus.awvalid & bus.wvalid
-        begins = ~serving & (wants_write | bus.arvalid)
-        takes_write = wants_write & ~(bus.arvalid & writing)
+        begins = named(m, "begins", ~serving & (wants_write | bus.arvalid))
+        takes_write = named(m, "takes_write", wants_write & ~(bus.arvalid & writing))
         m.d.sync += [
             Cat(accepting, decoding, acting, gathering).eq(Cat(begins, accepting, decoding, acting)),
             bus.awready.eq(begins & takes_write),
@@ -82,7 +83,7 @@ class AxiLite(wiring.Component):
         with m.If(accepting):
             m.d.sync += [
                 index.eq(Mux(writing, bus.awaddr, bus.araddr)[2:]),
-                word.eq(bus.wdata),
+                written_word.eq(bus.wdata),
                 strobes.eq(bus.wstrb),
             ]
 
@@ -105,6 +106,6 @@ class AxiLite(wiring.Component):
             bus.wready.eq(bus.awready),
             bus.rdata.eq(read_word),
             self.selected.eq(selected),
-            self.word.eq(word),
+            self.word.eq(written_word),
         ]
         return m

@@ -31,16 +31,16 @@ class LineBuffer(wiring.Component):
         m.submodules.ram = ram = memory.Memory(shape=self.width, depth=self.depth, init=[], attrs=attrs)
         write = ram.write_port()
         m.d.comb += [
-            write.addr.eq(self._pointer(m, self.push)),
+            write.addr.eq(self._pointer(m, "tail", self.push)),
             write.data.eq(self.i),
             write.en.eq(self.push),
-            self.o.eq(read(m, ram, self._pointer(m, self.pop))),
+            self.o.eq(read(m, ram, self._pointer(m, "head", self.pop))),
         ]
         return m
 
-    def _pointer(self, m: Module, advance: Signal) -> Signal:
-        pointer = Signal(range(self.depth))
-        at_end = Signal()
+    def _pointer(self, m: Module, name: str, advance: Signal) -> Signal:
+        pointer = Signal(range(self.depth), name=name)
+        at_end = Signal(name=f"{name}_at_end")
         with m.If(advance):
             m.d.sync += [pointer.eq(Mux(at_end, 0, pointer + 1)), at_end.eq(pointer == self.depth - 2)]
         return pointer

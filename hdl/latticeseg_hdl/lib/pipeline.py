@@ -19,6 +19,13 @@ class Steady(Timed):
     """A value that does not change within a frame, and so needs no delay."""
 
 
+def named(m: Module, name: str, value: Value) -> Signal:
+    """A wire for a value with several uses, which the Verilog would otherwise spell out in each."""
+    signal = Signal(value.shape(), name=name)
+    m.d.comb += signal.eq(value)
+    return signal
+
+
 class Pipeline:
     """Adds registers to `m`. Only values marked `reset` have one, so that the reset net stays small."""
 
@@ -32,7 +39,7 @@ class Pipeline:
             return timed.delayed[0]
         assert time >= timed.time, f"{timed.name} is ready at clock {timed.time}, not {time}"
         while len(timed.delayed) <= time - timed.time:
-            name = f"{timed.name}_{timed.time + len(timed.delayed)}"
+            name = f"{timed.name}_t{timed.time + len(timed.delayed)}"
             timed.delayed.append(self.register(name, timed.delayed[-1], reset=timed.reset))
         return timed.delayed[time - timed.time]
 

@@ -10,7 +10,7 @@ from latticeseg_hdl.control.registers import STREAM_ERRORS, layout_of
 from latticeseg_hdl.lattice import layouts
 from latticeseg_hdl.lattice.geometry import Geometry
 from latticeseg_hdl.lib.beats import BeatStream, pass_tags
-from latticeseg_hdl.lib.pipeline import Pipeline
+from latticeseg_hdl.lib.pipeline import Pipeline, named
 from latticeseg_hdl.video.formats import BeatFormat
 from latticeseg_hdl.video.raster import Raster
 
@@ -63,10 +63,10 @@ class Framer(wiring.Component):
         arrives = i.valid & i.ready
         first = i.payload.user | after_last if packets else i.payload.user
 
-        starts = armed & self.room & (parked | (i.valid & first))
-        continues = taking & self.room & i.valid & ~first & ~skipping
+        starts = named(m, "starts", armed & self.room & (parked | (i.valid & first)))
+        continues = named(m, "continues", taking & self.room & i.valid & ~first & ~skipping)
         fills = filling & self.room
-        has_last = Mux(parked, held.last, i.payload.last)
+        has_last = named(m, "has_last", Mux(parked, held.last, i.payload.last))
         needs_last = tag.last & tag.bottom if packets else tag.last
         m.d.comb += [
             raster.size.eq(self.size),

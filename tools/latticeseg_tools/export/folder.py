@@ -14,6 +14,7 @@ from latticeseg_hdl.design import Design
 from latticeseg_hdl.lib.axi_lite import ADDRESS_BITS
 from latticeseg_hdl.ports import input_format, output_format
 from latticeseg_hdl.verilog import emission
+from latticeseg_hdl.verilog.modules import to_ascii
 from latticeseg_tools.export.datasheet import port_groups, register_rows
 from latticeseg_tools.export.recipe import Recipe
 from latticeseg_tools.export.vectors import Step, Vectors
@@ -32,12 +33,12 @@ def write_folder(recipe: Recipe, folder: Path) -> list[str]:
         trim_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters["ascii"] = _ascii
+    environment.filters["ascii"] = to_ascii
     top = emission.Top(design)
     facts = _facts(design, recipe, top) | {"vectors": vectors}
     templates = _TEMPLATES | (_DRIVERS if design.params.control else {})
     texts = {
-        ".v": emission.to_verilog(top, name),
+        ".v": emission.emit_top(top, name),
         "_stimulus.hex": "".join(f"{line}\n" for line in vectors.stimulus),
         "_expected.hex": "".join(f"{line}\n" for line in vectors.expected),
         **{end: environment.get_template(f"{file}.jinja").render(facts) for end, file in templates.items()},
@@ -52,8 +53,8 @@ def _facts(design: Design, recipe: Recipe, top: emission.Top) -> dict[str, Any]:
     """What the templates can name."""
     params = design.params
     registers = design.registers if params.control else []
-    members = top.signature.members
-    ports = {name: (member.flow is In, member.shape) for name, member in members.items()}
+    pins = top.signature.flatten(top)
+    ports = {"_".join(path): (member.flow is In, member.shape) for path, member, _ in pins}
     return {
         "name": recipe.name,
         "version": importlib.metadata.version("latticeseg"),
@@ -74,10 +75,3 @@ def _facts(design: Design, recipe: Recipe, top: emission.Top) -> dict[str, Any]:
         "by_name": {register.name: register for register in registers},
         "Step": Step,
     }
-
-
-def _ascii(text: str) -> str:
-    """Some C tool chains still reject other characters, even in comments."""
-    for sign, words in {"×": "x", "δ": "delta", "σ": "sigma", "√": " sqrt "}.items():
-        text = text.replace(sign, words)
-    return text

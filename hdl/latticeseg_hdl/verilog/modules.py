@@ -1,0 +1,188 @@
+"""A component as Verilog-2005: a module for each distinct part, with the ports that the part declares.
+
+Amaranth's own way, through Yosys, gives a netlist with a module for each instance, which no one can review.
+"""
+
+import collections
+import inspect
+import itertools
+import re
+import textwrap
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from amaranth import Fragment, Module
+from amaranth.hdl import _ir, _xfrm
+from amaranth.hdl._mem import MemoryInstance
+from amaranth.lib import wiring
+
+from latticeseg_hdl.verilog.logic import Logic, attributes, span
+from latticeseg_hdl.verilog.names import Names
+from latticeseg_hdl.verilog.nets import Net, Nets, members
+
+_COLUMNS = 110
+
+
+class Port(NamedTuple):
+    name: str
+    net: Net
+    output: bool
+
+
+def to_verilog(component: wiring.Component, name: str) -> str:
+    """The top module is `name` and comes first. The others are `name__` and their class's name."""
+    nets = Nets(component)
+    modules: dict[tuple[str, str], str] = {}
+
+    def write(fragment: Fragment, instance: str) -> tuple[str, list[Port]]:
+        parts = [
+            (each, re.sub(r"\W", "_", label or "part"))
+            for each, label, _ in fragment.subfragments
+            if type(each) is Fragment
+        ]
+        module = _Module(nets, fragment, [(label, *write(each, label)) for each, label in parts])
+        kinds = (type(each) for each in fragment.origins or ())
+        kind = next((each for each in kinds if each is not _xfrm.TransformedElaboratable), Module)
+        summary = "" if kind is Module else inspect.cleandoc(kind.__doc__ or "").partition("\n\n")[0]
+        if (key := (comment(summary), module.text())) not in modules:
+            words = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", kind.__name__).lower()
+            plain = f"{name}__{instance if kind is Module else words}" if instance else name
+            variant = f"{plain}_{instance.removeprefix(words).strip('_') or 2}"
+            names = itertools.chain([plain, variant], (f"{plain}_{n}" for n in itertools.count(2)))
+            modules[key] = next(each for each in names if each not in modules.values())
+        return modules[key], module.ports
+
+    write(nets.design.fragment, "")
+    texts = (f"{about}module {module} {text}" for (about, text), module in reversed(modules.items()))
+    return "\n".join(["`default_nettype none\n", *texts, "`default_nettype wire\n"])
+
+
+def comment(text: str) -> str:
+    return "".join(f"// {line}\n" for line in textwrap.wrap(to_ascii(text), _COLUMNS - 3))
+
+
+def to_ascii(text: str) -> str:
+    """Some tools still reject other characters, even in comments."""
+    for sign, words in {"×": "x", "δ": "delta", "σ": "sigma", "√": " sqrt ", "²": "^2"}.items():
+        text = text.replace(sign, words)
+    return text.encode("ascii", "replace").decode()
+
+
+class _Module:
+    """`parts` are the instance, module and ports of each module within."""
+
+    def __init__(self, nets: Nets, fragment: Fragment, parts: list[tuple[str, str, list[Port]]]) -> None:
+        self._nets, self._fragment = nets, fragment
+        self._path = path = nets.design.fragments[fragment].name
+        self._names = names = Names()
+        self._groups: dict[Net, str] = {}
+        for member, _, signal in members(fragment):
+            for net in nets[signal]:
+                names[net] = names.claim("_".join(map(str, member)) + net.field)
+                self._groups[net] = member[0] if member[1:] or net.field else ""
+        self._parts = [(names.claim(instance), module, ports) for instance, module, ports in parts]
+        self._own = nets.driven[path]
+
+        clocks = (each for domain in fragment.domains.values() for each in (domain.clk, domain.rst))
+        wanted = {net: net.signal.name + net.field for net in self._own}
+        for instance, _, ports in self._parts:
+            wanted |= {port.net: f"{instance}_{port.name}" for port in ports if port.net.driver is not None}
+        self._clocks = {net: names[net] for each in clocks if each is not None for net in nets[each]}
+        wanted = {net: name for net, name in wanted.items() if net not in names}
+        repeats, seen = collections.Counter(wanted.values()), collections.Counter[str]()
+        for net, name in wanted.items():
+            names[net] = names.claim(f"{name}_{seen[name]}" if repeats[name] > 1 else name)
+            seen[name] += 1
+        self._logic = Logic(nets, names, fragment.domains)
+        self.ports: list[Port] = []
+
+    def _drives(self, net: Net) -> bool:
+        return net.driver is not None and net.driver[: len(self._path)] == self._path
+
+    def text(self) -> str:
+        """From the opening bracket. It fills `ports`."""
+        logic, names = self._logic, self._names
+        blocks = list(self._blocks())
+        values = {}
+        for net, bits in logic.wires.items():
+            logic.subject = names[net]
+            values[net] = logic.text(bits)
+
+        within = [port for _, _, ports in self._parts for port in ports]
+        driven = [*self._own, *(port.net for port in within if port.output)]
+        exported = [net for net in driven if self._nets.leaves(net, self._path)]
+        logic.used |= dict.fromkeys([*self._groups, *exported])
+        # A wire that only feeds a part is written in that part's list of ports.
+        for net in (port.net for port in within if not port.output):
+            if net not in values or net in logic.used:
+                logic.read(net)
+        clocks_first = (net for net in self._clocks | logic.used if net in logic.used)
+        imported = [net for net in clocks_first if not self._drives(net) and net not in self._groups]
+        outer = dict.fromkeys([*imported, *self._groups, *exported])
+        self.ports = [Port(names[net], net, self._drives(net)) for net in outer]
+
+        def connection(port: Port) -> str:
+            net = port.net
+            if port.output and net not in logic.used:
+                return f".{port.name}()"
+            inline = net in values and net not in logic.used
+            return f".{port.name}({values[net] if inline else logic.text(logic.read(net))})"
+
+        kept = (
+            net for net in driven if net in logic.used or (net.domain != "comb" and net.driver == self._path)
+        )
+        local = sorted(
+            (net for net in kept if net not in outer),
+            key=lambda net: net.domain == "comb" or net.driver != self._path,
+        )
+        sections = [
+            [f"{self._declaration(net)};" for net in local],
+            [line for _, line in logic.helpers.values()],
+            [f"assign {names[net]} = {value};" for net, value in values.items() if net in logic.used],
+            *blocks,
+            *(
+                [f"{module} {instance} (", *_listed(map(connection, ports)), ");"]
+                for instance, module, ports in self._parts
+            ),
+        ]
+        lines = _listed(
+            f"{'output' if port.output else 'input '} {self._declaration(port.net)}" for port in self.ports
+        )
+        groups = itertools.groupby(zip(lines, outer, strict=True), lambda pair: self._groups.get(pair[1]))
+        head = "\n\n".join("\n".join(line for line, _ in group) for _, group in groups)
+        body = "\n\n".join("\n".join(map(_indented, section)) for section in sections if section)
+        return f"(\n{head}\n);\n{body}\nendmodule\n"
+
+    def _blocks(self) -> Iterator[list[str]]:
+        logic = self._logic
+        logic.wires = {net: logic.initial(net) for net in self._own if net.domain == "comb"}
+        for domain, statements in self._fragment.statements.items():
+            if domain == "comb":
+                logic.combine(statements, [1])
+            elif registers := [net for net in self._own if net.domain == domain]:
+                yield logic.clocked(domain, statements, registers)
+        for part, name, _ in self._fragment.subfragments:
+            if isinstance(part, MemoryInstance):
+                yield list(logic.memory(part, self._names.claim(name or "ram")))
+            elif type(part) not in (Fragment, _ir.RequirePosedge):
+                raise NotImplementedError(f"a core has no vendor's cells or pins, such as {name}")
+
+    def _declaration(self, net: Net) -> str:
+        name = f"{span(net.width)}{self._names[net]}"
+        if net.driver != self._path or net.domain.endswith("comb"):
+            return f"wire {name}"
+        initial = "" if net.domain.startswith("read ") else f" = {self._logic.text(self._logic.initial(net))}"
+        return f"{attributes(net.signal.attrs)}reg  {name}{initial}"
+
+
+def _listed(items: Iterable[str]) -> list[str]:
+    return ",\n".join(f"  {item}" for item in items).splitlines()
+
+
+def _indented(line: str) -> str:
+    """A long line breaks only after a comma or a loose operator."""
+    if len(line) < _COLUMNS - 2:
+        return f"  {line}"
+    indent = " " * (len(line) - len(line.lstrip()) + 6)
+    bound = re.sub(r"(?<![,|&:]) ", "\0", f"  {line}")
+    return textwrap.fill(bound, _COLUMNS, subsequent_indent=indent, break_long_words=False).replace("\0", " ")
