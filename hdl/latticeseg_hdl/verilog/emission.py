@@ -21,7 +21,7 @@ TOP = "latticeseg_core"
 class Top(wiring.Component):
     """The top level. `aresetn` is active low and synchronous, and the video ports follow AMD's UG934.
 
-    `ports` has each bus's flows and inner values. `taps` adds the outputs `tap_N_valid` and `tap_N_data`:
+    `ports` has each port's flow and inner value. `taps` adds the outputs `tap_N_valid` and `tap_N_data`:
     each beat's activations after N stages.
     """
 
@@ -48,15 +48,11 @@ class Top(wiring.Component):
                 activations = Cat(state.activations for state in states)
                 buses[f"tap_{n}"] = {"valid": (Out, in_frame(beats)), "data": (Out, activations)}
 
-        members = {"aclk": In(1), "aresetn": In(1)}
         self.ports = {f"{bus}_{name}": port for bus, ports in buses.items() for name, port in ports.items()}
-        for bus, ports in buses.items():
-            members[bus] = Out(
-                wiring.Signature({name: flow(len(value)) for name, (flow, value) in ports.items()})
-            )
         if design.params.control:
-            members["irq"], self.ports["irq"] = Out(1), (Out, core.irq)
-        super().__init__(members)
+            self.ports["irq"] = Out, core.irq
+        members = {name: flow(len(value)) for name, (flow, value) in self.ports.items()}
+        super().__init__({"aclk": In(1), "aresetn": In(1), **members})
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -67,9 +63,8 @@ class Top(wiring.Component):
             wiring.connect(m, camera.o, self.core.i)
             m.d.comb += [self.core.overflow.eq(camera.overflow), camera.height.eq(self.core.height)]
         m.d.comb += [sync.clk.eq(self.aclk), sync.rst.eq(~self.aresetn)]
-        pins = {"_".join(path): pin for path, _, pin in self.signature.flatten(self)}
         for name, (flow, value) in self.ports.items():
-            m.d.comb += value.eq(pins[name]) if flow is In else pins[name].eq(value)
+            m.d.comb += value.eq(getattr(self, name)) if flow is In else getattr(self, name).eq(value)
         return m
 
 

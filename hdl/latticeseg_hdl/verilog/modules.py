@@ -79,7 +79,8 @@ class _Module:
         for member, _, signal in members(fragment):
             for net in nets[signal]:
                 names[net] = names.claim("_".join(map(str, member)) + net.field)
-                self._groups[net] = member[0] if member[1:] or net.field else ""
+                bus = member[0].rpartition("_")[0] if len(path) == 1 else ""
+                self._groups[net] = member[0] if member[1:] or net.field else bus
         self._parts = [(names.claim(instance), module, ports) for instance, module, ports in parts]
         self._own = nets.driven[path]
 

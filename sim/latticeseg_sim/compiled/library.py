@@ -13,7 +13,7 @@ from latticeseg._support.cache import cached_build
 from latticeseg._support.programs import run_program, run_yosys, yosys_version
 
 _SHIM = Path(__file__).with_name("shim.cc")
-_OPTIMISE = "opt_expr -mux_bool; opt_clean -purge; wreduce; opt_merge; opt_clean -purge"
+_OPTIMISE = "opt_expr -mux_bool; opt_clean -purge; wreduce; opt_reduce; opt_expr; opt_merge; opt_clean -purge"
 _PORT = re.compile(r"/\*(input|output|inout)\*/ (?:value|wire)<(\d+)> (p_\w+);")
 _EDGE = re.compile(r"value<1> prev_(p_\w+);")
 _FLAGS = [
@@ -70,7 +70,8 @@ def compile_verilog(
         for source in ("design.v", "design.il", "model.cc", "ports.inc", "script.ys"):
             (folder / source).unlink()
 
-    key = [verilog, rtlil, script, _FLAGS, fast, _SHIM.read_bytes(), yosys_version(), platform.machine()]
+    logic = re.sub(r"(?m)^//.*", "", verilog)  # A header may name options that change nothing.
+    key = [logic, rtlil, script, _FLAGS, fast, _SHIM.read_bytes(), yosys_version(), platform.machine()]
     folder = cached_build("cxxrtl", key, build)
     return Library(
         folder / "model.so", **json.loads((folder / "ports.json").read_text()), waveforms=waveforms

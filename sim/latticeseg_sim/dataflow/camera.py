@@ -9,13 +9,12 @@ from latticeseg.lattice.stopping import StopRule
 from latticeseg_hdl import timing as closed_form
 from latticeseg_hdl.design import Design
 from latticeseg_hdl.ports import input_format
-from latticeseg_hdl.video.formats import BeatFormat
 from latticeseg_hdl.video.rasters import VideoTiming
 from latticeseg_sim.compiled.simulator import PERIOD_PS
 from latticeseg_sim.oracle import input_beats
 from latticeseg_sim.scenario import Scenario
 from latticeseg_sim.stimulus import script
-from latticeseg_sim.stimulus.vectors import Beats, pack
+from latticeseg_sim.stimulus.vectors import Beats, camera_pins
 
 CROSSING_BEATS = 8
 """What the adapter's FIFO needs beyond an ideal one, for its pointers to cross between the clocks."""
@@ -55,20 +54,14 @@ def send_through_pins(
     ):
         raise LatticesegError("a camera port needs blanking after each line and frame; give larger totals")
     params, width = scenario.design.params, timing.width
-    form = input_format(params)
-    one_pixel = BeatFormat(1, form.component_bits, form.order)
     scenario.camera_period = round(PERIOD_PS * clock_mhz / timing.pixel_mhz)
     _wait_until_ready(scenario)
     clocks = timing.pixel_clocks(len(frames), np.arange(width + 1)).reshape(len(frames), -1) + _SYNC_CLOCKS
-    rows, not_before = [], []
-    for pixels, active in zip(frames, clocks, strict=True):
-        # A pulse of vsync, and then each line with one more pixel, in which DE falls.
-        data = pack(np.pad(np.atleast_3d(pixels), [(0, 0), (0, 1), (0, 0)]), one_pixel)
-        rows += [Beats(data.data[:2], np.array([True, False]), np.zeros(2, bool))]
-        rows += [Beats(data.data, np.zeros_like(data.user), ~data.last)]
-        not_before += [active[0] - np.array([_SYNC_CLOCKS // 2, 2]), active]
+    pins = Beats.joined(camera_pins(pixels, input_format(params)) for pixels in frames)
+    not_before = np.hstack([clocks[:, :1] - [_SYNC_CLOCKS // 2, 2], clocks])
+    for pixels in frames:
         scenario.oracle.send(input_beats(pixels, params))
-    scenario.actions.append(script.Send(Beats.joined(rows), np.concatenate(not_before)))
+    scenario.actions.append(script.Send(pins, not_before.ravel()))
 
 
 def _wait_until_ready(scenario: Scenario) -> None:

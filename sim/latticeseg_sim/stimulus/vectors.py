@@ -63,6 +63,16 @@ def pack(pixels: np.ndarray, form: BeatFormat, packet: bool = False, padding: in
     return Beats(data, position == 1, position % (len(data) if packet else across) == 0)
 
 
+def camera_pins(pixels: np.ndarray, form: BeatFormat) -> Beats:
+    """A frame on a camera's pins, with `user` as vsync and `last` as DE.
+
+    Two clocks pulse vsync. Each line then has one more clock, in which DE falls.
+    """
+    lines = pack(np.pad(np.atleast_3d(pixels), [(0, 0), (0, 1), (0, 0)]), dataclasses.replace(form, lanes=1))
+    data = np.pad(lines.data, [(2, 0), (0, 0)])
+    return Beats(data, np.arange(len(data)) == 0, np.pad(~lines.last, (2, 0)))
+
+
 def unpack(data: np.ndarray, form: BeatFormat, shape: tuple[int, int]) -> np.ndarray:
     """The `(H, W, channels)` frame in the `data` of its beats."""
     if form.component_bits != 8:

@@ -13,7 +13,8 @@ from amaranth.sim import Simulator
 from latticeseg._support.programs import run_program
 from latticeseg_hdl.verilog.modules import to_verilog
 
-BINARY = [getattr(operator, name) for name in "add sub mul and_ or_ xor eq ne lt le gt ge".split()]
+BINARY = [operator.add, operator.sub, operator.mul, operator.and_, operator.or_, operator.xor]
+BINARY += [operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge]
 UNARY = [operator.neg, operator.invert, abs, Value.any, Value.all, Value.xor, Value.bool, Value.as_unsigned]
 # Keywords, a name that is no identifier, and names that the ports and helpers have.
 NAMES = ["final", "reg", "x", "x", "x_0", "x_full", "2nd$", "", "i", "clk"]

@@ -5,9 +5,10 @@ import pytest
 from PIL import Image
 from skimage import data
 
-from latticeseg._support.cache import cache_folder
 from latticeseg.images import read_labels
 from latticeseg_hdl.lattice import neuron
+from latticeseg_sim import cosimulation
+from latticeseg_sim.backends import sources
 
 CORE = ["--classes", 2, "--stages", 2, "--max-width", 64]
 
@@ -26,13 +27,16 @@ def test_a_photo_passes_at_a_beat_a_clock(cli, photo):
     assert report["cycles"] == flow["latency"] + 2400 == flow["predicted_frame_cycles"]
 
 
-def test_other_images_sizes_and_smoothness_need_no_new_simulator(cli, photo):
+def test_other_images_sizes_and_smoothness_need_no_new_simulator(cli, photo, monkeypatch):
+    used, bench = [], cosimulation.CoreBench
+    monkeypatch.setattr(
+        cosimulation, "CoreBench", lambda library, **rest: used.append(library.path) or bench(library, **rest)
+    )
     cli("cosim", photo, *CORE)
-    built = set((cache_folder() / "cxxrtl").iterdir())
     Image.fromarray(data.coins()).resize((33, 20)).save("coins.png")
-    ran = cli("cosim", "coins.png", photo, *CORE, "--smoothness", 0.7, "--json")
+    ran = cli("cosim", "coins.png", photo, *CORE, "--smoothness", 0.7, "--edge-sigma", 3, "--json")
     assert (ran.status, ran.report["frames"], ran.report["pixels"]) == (0, 2, 660 + 2400)
-    assert set((cache_folder() / "cxxrtl").iterdir()) == built
+    assert len(used) == 2 and used[0] == used[1]
 
 
 def test_the_rtl_engine_gives_the_fixed_engines_labels(cli, photo):
@@ -85,14 +89,15 @@ def test_a_camera_core_is_driven_at_its_pins(cli, photo):
     assert (ran.status, ran.report["pixels"], ran.report["camera"]["pins_checked"]) == (0, 4800, True)
 
 
-@pytest.mark.slow
 def test_a_mismatch_gives_status_1_and_a_waveform(cli, photo, monkeypatch, tmp_path):
-    monkeypatch.setenv("LATTICESEG_CACHE", str(tmp_path / "cache"))
+    # The faulty Verilog must not pass for the real one in the cache.
+    version = sources._generator_version()
+    monkeypatch.setattr(sources, "_generator_version", lambda: f"{version}, with reversed scores")
     winner = neuron.winner
     monkeypatch.setattr(
         neuron, "winner", lambda pipeline, scores, before: winner(pipeline, scores[::-1], before)
     )
-    ran = cli("cosim", photo, *CORE)
+    ran = cli("cosim", photo, "--classes", 2, "--stages", 1, "--max-width", 64, "--no-control")
     assert ran.status == 1 and "FAIL" in ran.out and "stage 1, frame 0, pixel x=0 y=0, class 0" in ran.out
     assert (tmp_path / "cosim-mismatch.vcd").stat().st_size > 0
 

@@ -53,8 +53,8 @@ def _facts(design: Design, recipe: Recipe, top: emission.Top) -> dict[str, Any]:
     """What the templates can name."""
     params = design.params
     registers = design.registers if params.control else []
-    pins = top.signature.flatten(top)
-    ports = {"_".join(path): (member.flow is In, member.shape) for path, member, _ in pins}
+    members = top.signature.members
+    ports = {name: (member.flow is In, member.shape) for name, member in members.items()}
     return {
         "name": recipe.name,
         "version": importlib.metadata.version("latticeseg"),

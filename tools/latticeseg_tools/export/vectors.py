@@ -14,8 +14,7 @@ from latticeseg_hdl.lib.axi_lite import ADDRESS_BITS
 from latticeseg_hdl.ports import input_format
 from latticeseg_sim.oracle import Frame, Oracle, Settings, expected_frames, input_beats
 from latticeseg_sim.stimulus.pictures import random_picture
-from latticeseg_sim.stimulus.vectors import Beats
-from latticeseg_sim.stimulus.vectors import pack as pack_frame
+from latticeseg_sim.stimulus.vectors import Beats, camera_pins
 
 _SMALL_FRAME = (20, 29)
 _LONG_FRAME_CLOCKS = 20_000
@@ -113,21 +112,12 @@ class Vectors:
     def _camera_lines(self, pixels: np.ndarray, ends_frame: bool) -> None:
         """A camera cannot wait, so it starts only when the core has had time to load its settings."""
         params = self.design.params
-        form = dataclasses.replace(input_format(params), lanes=1)
-
-        def pins(vsync: bool = False, de: bool = False, pixel: int = 0) -> None:
-            self._step(Step.PINS, pack(f"bool, bool, u{form.pixel_bits}", vsync, de, pixel).u)
-
+        form = input_format(params)
+        pins = camera_pins(pixels, form)
+        pins = Beats.joined([pins, pins[:2]]) if ends_frame else pins
         self._step(Step.IDLE, timing.commit_cycles(params) + _SPARE_CLOCKS)
-        pins(vsync=True)
-        pins()
-        for line in pixels:
-            for pixel in pack_frame(line[None], form).numbers():
-                pins(de=True, pixel=pixel)
-            pins()
-        if ends_frame:
-            pins(vsync=True)
-            pins()
+        for vsync, de, pixel in zip(pins.user.tolist(), pins.last.tolist(), pins.numbers(), strict=True):
+            self._step(Step.PINS, pack(f"bool, bool, u{form.pixel_bits}", vsync, de, pixel).u)
 
     def _finish(self, frames: int) -> None:
         self._step(Step.AWAIT, len(self.expected))

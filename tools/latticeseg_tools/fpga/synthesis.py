@@ -39,8 +39,9 @@ def prepare_sources(top: Any, platform: Any, family: Family, after_reading: Sequ
         # the word being written.
         "proc; memory_collect; setparam -set RD_COLLISION_X_MASK 1'b1 a:no_rw_check" * source.endswith(".il"),
         *(f"read_verilog {name}" for name in platform.extra_files),
-        # A module for each instance, named by its path.
-        f"hierarchy -top {TOP}; proc; memory_collect; setattr -mod -set unique 1 {TOP}*; uniquify; hierarchy",
+        # Read from Verilog, a RAM's data is X between writes, which would hide the bits that are constant.
+        f"hierarchy -top {TOP}; proc; opt_expr -mux_undef; memory_collect",
+        f"setattr -mod -set unique 1 {TOP}*; uniquify; hierarchy",  # A module for each instance, by its path.
         *after_reading,
         *[f"setattr -mod -set keep_hierarchy 1 {TOP}.{CORE}"] * harnessed,
         f"{family.synthesize} -top {TOP} -run :map_luts",
