@@ -33,7 +33,7 @@ class Logic(Expressions):
         self.wires: dict[Net, Bits] = {}
         self.used: dict[Net, None] = {}
         self.helpers: dict[Any, tuple[Term, str]] = {}
-        self.subject = "test"
+        self._subject = "test"
         """What the next helper wire is named after."""
 
     def read(self, net: Net) -> Bits:
@@ -45,8 +45,12 @@ class Logic(Expressions):
     def initial(self, net: Net) -> Bits:
         return constant(net.signal.init >> net.low, net.width)
 
+    def value(self, net: Net) -> str:
+        self._subject = self._names[net]
+        return self.text(self.wires[net])
+
     def _wire(self, term: Term) -> Term:
-        return self._helper("wire", f"{self.subject}_full", term.width, term.text)
+        return self._helper("wire", f"{self._subject}_full", term.width, term.text)
 
     def _helper(self, kind: str, name: str, width: int, text: str) -> Term:
         key = text, kind == "wire" or name
@@ -78,7 +82,7 @@ class Logic(Expressions):
     def _assignment(self, statement: _ast.Assign) -> tuple[list[tuple[Net, int]], Bits]:
         """Each bit that is assigned, as a net and an index, and the new values."""
         places = self._places(statement.lhs)
-        self.subject = self._names[places[0][0]] if places else self.subject
+        self._subject = self._names[places[0][0]] if places else self._subject
         if isinstance(statement.rhs, Const):
             return places, self._state(statement.lhs, statement.rhs.value)
         return places, self.bits(statement.rhs, len(places))
@@ -152,7 +156,7 @@ class Logic(Expressions):
         lines: list[str] = []
         last = max((index for index, (_, body, _) in enumerate(switch.cases) if body), default=-1)
         for patterns, body, _ in switch.cases[: last + 1]:
-            self.subject = "test"
+            self._subject = "test"
             head = f"if ({self.text(self._matches(switch.test, patterns))})"
             if lines:
                 head = "end else" if patterns is None else f"end else {head}"
@@ -164,6 +168,8 @@ class Logic(Expressions):
     def memory(self, memory: MemoryInstance, name: str) -> Iterator[str]:
         """A RAM of zeros is left blank, so that a four-state simulator shows a read before a write."""
         width, words = Shape.cast(memory._data.shape).width, memory._data.init._raw
+        if not width:
+            return
         yield f"{attributes(memory._attrs)}reg {span(width)}{name} [0:{len(words) - 1}];"
         for address, word in enumerate(words if any(words) else ()):
             yield f"initial {name}[{address}] = {self.text(constant(word, width))};"

@@ -83,78 +83,72 @@ class _Module:
                 self._groups[net] = member[0] if member[1:] or net.field else bus
         self._parts = [(names.claim(instance), module, ports) for instance, module, ports in parts]
         self._own = nets.driven[path]
-
+        within = (port.net for _, _, ports in parts for port in ports if port.output)
+        self._driven = dict.fromkeys([*self._own, *within])
         clocks = (each for domain in fragment.domains.values() for each in (domain.clk, domain.rst))
+        self._clocks = {net: names[net] for each in clocks for net in nets[each] if net.driver is not None}
+        self._name_inner_nets()
+        self._logic = Logic(nets, names, fragment.domains)
+        self._blocks = list(self._write_blocks())
+        self._values = {net: self._logic.value(net) for net in self._logic.wires}
+        self.ports = self._find_ports()
+
+    def _name_inner_nets(self) -> None:
+        """A part's port is named for the part. Nets that want one name are numbered."""
         wanted = {net: net.signal.name + net.field for net in self._own}
         for instance, _, ports in self._parts:
             wanted |= {port.net: f"{instance}_{port.name}" for port in ports if port.net.driver is not None}
-        self._clocks = {net: names[net] for each in clocks if each is not None for net in nets[each]}
-        wanted = {net: name for net, name in wanted.items() if net not in names}
+        wanted = {net: name for net, name in wanted.items() if net not in self._names}
         repeats, seen = collections.Counter(wanted.values()), collections.Counter[str]()
         for net, name in wanted.items():
-            names[net] = names.claim(f"{name}_{seen[name]}" if repeats[name] > 1 else name)
+            self._names[net] = self._names.claim(f"{name}_{seen[name]}" if repeats[name] > 1 else name)
             seen[name] += 1
-        self._logic = Logic(nets, names, fragment.domains)
-        self.ports: list[Port] = []
 
-    def _drives(self, net: Net) -> bool:
-        return net.driver is not None and net.driver[: len(self._path)] == self._path
+    def _find_ports(self) -> list[Port]:
+        """The declared ports, after the clocks, and whatever else crosses the module's boundary."""
+        used = self._logic.used
+        exported = [net for net in self._driven if self._nets.leaves(net, self._path)]
+        used |= dict.fromkeys([*self._groups, *exported])
+        for net in (port.net for _, _, ports in self._parts for port in ports if not port.output):
+            if net not in self._values:
+                self._logic.read(net)
+        imported = [net for net in self._clocks | used if net in used and net not in self._driven]
+        outer = dict.fromkeys(
+            [*(net for net in imported if net not in self._groups), *self._groups, *exported]
+        )
+        return [Port(self._names[net], net, net in self._driven) for net in outer]
 
     def text(self) -> str:
-        """From the opening bracket. It fills `ports`."""
-        logic, names = self._logic, self._names
-        blocks = list(self._blocks())
-        values = {}
-        for net, bits in logic.wires.items():
-            logic.subject = names[net]
-            values[net] = logic.text(bits)
-
-        within = [port for _, _, ports in self._parts for port in ports]
-        driven = [*self._own, *(port.net for port in within if port.output)]
-        exported = [net for net in driven if self._nets.leaves(net, self._path)]
-        logic.used |= dict.fromkeys([*self._groups, *exported])
-        # A wire that only feeds a part is written in that part's list of ports.
-        for net in (port.net for port in within if not port.output):
-            if net not in values or net in logic.used:
-                logic.read(net)
-        clocks_first = (net for net in self._clocks | logic.used if net in logic.used)
-        imported = [net for net in clocks_first if not self._drives(net) and net not in self._groups]
-        outer = dict.fromkeys([*imported, *self._groups, *exported])
-        self.ports = [Port(names[net], net, self._drives(net)) for net in outer]
-
-        def connection(port: Port) -> str:
-            net = port.net
-            if port.output and net not in logic.used:
-                return f".{port.name}()"
-            inline = net in values and net not in logic.used
-            return f".{port.name}({values[net] if inline else logic.text(logic.read(net))})"
-
-        kept = (
-            net for net in driven if net in logic.used or (net.domain != "comb" and net.driver == self._path)
-        )
-        local = sorted(
-            (net for net in kept if net not in outer),
-            key=lambda net: net.domain == "comb" or net.driver != self._path,
-        )
+        """From the opening bracket."""
+        used, outer = self._logic.used, {port.net: port.output for port in self.ports}
+        registers = dict.fromkeys(net for net in self._own if net.domain != "comb")
+        local = (net for net in registers | self._driven if net in registers or net in used)
         sections = [
-            [f"{self._declaration(net)};" for net in local],
-            [line for _, line in logic.helpers.values()],
-            [f"assign {names[net]} = {value};" for net, value in values.items() if net in logic.used],
-            *blocks,
-            *(
-                [f"{module} {instance} (", *_listed(map(connection, ports)), ");"]
-                for instance, module, ports in self._parts
-            ),
+            [f"{self._declaration(net)};" for net in local if net not in outer],
+            [line for _, line in self._logic.helpers.values()],
+            [f"assign {self._names[net]} = {value};" for net, value in self._values.items() if net in used],
+            *self._blocks,
         ]
+        for instance, module, ports in self._parts:
+            connections = (f".{port.name}({self._connection(port)})" for port in ports)
+            sections.append([f"{module} {instance} (", *_listed(connections), ");"])
         lines = _listed(
-            f"{'output' if port.output else 'input '} {self._declaration(port.net)}" for port in self.ports
+            f"{'output' if out else 'input '} {self._declaration(net)}" for net, out in outer.items()
         )
         groups = itertools.groupby(zip(lines, outer, strict=True), lambda pair: self._groups.get(pair[1]))
         head = "\n\n".join("\n".join(line for line, _ in group) for _, group in groups)
         body = "\n\n".join("\n".join(map(_indented, section)) for section in sections if section)
         return f"(\n{head}\n);\n{body}\nendmodule\n"
 
-    def _blocks(self) -> Iterator[list[str]]:
+    def _connection(self, port: Port) -> str:
+        """A wire that only feeds a part is written in its place."""
+        if port.net in self._logic.used:
+            return self._names[port.net]
+        if port.output:
+            return ""
+        return self._values.get(port.net) or self._logic.text(self._logic.initial(port.net))
+
+    def _write_blocks(self) -> Iterator[list[str]]:
         logic = self._logic
         logic.wires = {net: logic.initial(net) for net in self._own if net.domain == "comb"}
         for domain, statements in self._fragment.statements.items():

@@ -48,8 +48,8 @@ class Nets:
         for net in itertools.chain.from_iterable(self._nets.values()):
             self.driven.setdefault(net.driver, []).append(net)
 
-    def __getitem__(self, signal: Signal) -> list[Net]:
-        return self._nets.get(signal, [])
+    def __getitem__(self, signal: Signal | None) -> list[Net]:
+        return [] if signal is None else self._nets.get(signal, [])
 
     def leaves(self, net: Net, path: tuple[str, ...]) -> bool:
         """Whether a module above the one at `path` uses the net."""
