@@ -26,6 +26,8 @@ PRESETS: dict[str, dict[str, Any]] = {
         "variance": "spherical",
         "edge_detector": "canny",
         "merging": "paper",
+        "robust": False,
+        "shading": "off",
     },
 }
 
@@ -62,6 +64,15 @@ class Params:
     )
     variance: str = option(
         "diagonal", "class model", "a variance for each channel, or one", choices=("diagonal", "spherical")
+    )
+    robust: bool = option(
+        True, "class model", "let impulses follow their neighbours, and keep a shared variance shared"
+    )
+    shading: str = option(
+        "auto",
+        "segmentation",
+        "correct uneven light (auto: where a smooth field plainly helps)",
+        choices=("auto", "fit", "off"),
     )
     seed: int = option(0, "class model", "seed of all randomness", bounds=(0, 2**32 - 1))
 
@@ -210,6 +221,7 @@ class Params:
             "max_height": height,
             "cost_unit": "tables" if tables else "multipliers",
             "edge_detector": "sobel",
+            "shading": "off",
         }
         choices |= self.given() | {"converge": converge}
         return Spec(**choices)

@@ -10,6 +10,7 @@ import numpy as np
 from latticeseg._support.errors import LatticesegError
 from latticeseg.classes.anchored import adopt, anchor, prepare_for
 from latticeseg.classes.labelled import model_of_labels
+from latticeseg.fixed import shading as fixed_shading
 from latticeseg.fixed.lattice import FixedLattice
 from latticeseg.fixed.probe import Probe
 from latticeseg.lattice.model import ClassModel
@@ -21,7 +22,8 @@ from latticeseg.methods.pyramid import relax_pyramid
 from latticeseg.methods.result import Result
 from latticeseg.methods.schedule import Progress, Schedule, Watch
 from latticeseg.params import Params, Spec
-from latticeseg.picture.picture import Picture
+from latticeseg.picture.picture import Picture, prepare
+from latticeseg.picture.shading import Shading
 from latticeseg.shapes import regularize_labels
 
 _PROBABILITY_BITS = 8
@@ -40,6 +42,19 @@ class Plan:
     def params(self) -> Spec:
         return self.asked.resolve()
 
+    def even_picture(self, engine: str) -> Picture:
+        """The picture under even light, as an engine works it out."""
+        if self.model is None or self.model.shading is None:
+            return self.picture
+        return fixed_shading.correct(self.picture, self.model.shading) if engine == "fixed" else self._even
+
+    @functools.cached_property
+    def _even(self) -> Picture:
+        from latticeseg.floating.shading import correct
+
+        assert self.model is not None and self.model.shading is not None
+        return correct(self.picture, self.model.shading)
+
     def replace(self, **options: Any) -> Self:
         """The same picture and classes under changed options."""
         return dataclasses.replace(self, asked=self.asked.replace(**options))
@@ -55,6 +70,7 @@ def segment(
     model: ClassModel | None = None,
     initial: np.ndarray | None = None,
     edges: np.ndarray | None = None,
+    flat: np.ndarray | None = None,
     history: bool = False,
     progress: Progress | None = None,
     **options: Any,
@@ -70,13 +86,14 @@ def segment(
         model: Classes to use in place of a fit, such as an earlier result's.
         initial: `(H, W)` labels or `(H, W, classes)` probabilities to start from.
         edges: An `(H, W)` mask for `boundary` to use in place of its detector's.
+        flat: A picture of the empty scene, which shows how uneven the light is.
         history: Keep the state after each iteration.
         progress: Called with the iterations done so far, and the most that there can be.
         **options: Any other field of `Params`.
     """
     named = {name: value for name, value in (("classes", classes), ("method", method)) if value is not None}
     params = Params.create(preset, **named, **options)
-    planned = plan(image, params, model, initial)
+    planned = plan(image, params, model, initial, flat)
     if "classes" in named:
         source = "initial" if model is None else "model"
         check_classes(params.classes, planned.params.classes, source, spare=model is None)
@@ -84,7 +101,11 @@ def segment(
 
 
 def plan(
-    image: np.ndarray, params: Params, model: ClassModel | None = None, initial: np.ndarray | None = None
+    image: np.ndarray,
+    params: Params,
+    model: ClassModel | None = None,
+    initial: np.ndarray | None = None,
+    flat: np.ndarray | None = None,
 ) -> Plan:
     """Resolve what `params` leaves to the image, and find the classes.
 
@@ -93,29 +114,63 @@ def plan(
     given = params.given()
     model = None if model is None else checked_model(model)
     picture = prepare_for(model, image, given.get("pixel_bits"), given.get("channels"))
+    empty = None
+    if flat is not None:
+        if params.shading == "off":
+            raise LatticesegError("flat gives a shading field, but shading is off; leave one of them out")
+        # The empty scene may be brighter or darker than anything in the image.
+        empty = prepare(flat, picture.bits, picture.channels, None, picture.scale)
+        if empty.scale != picture.scale:
+            picture = prepare(image, picture.bits, picture.channels, None, empty.scale)
     height, width = picture.shape
     params = params.replace(channels=picture.channels, pixel_bits=picture.bits).for_frame(width, height)
     if params.method == "regions":
-        _refuse_for_regions(model=model)
-        return Plan(picture, params.replace(classes=Params.classes), None)
+        _refuse_for_regions(model=model, flat=flat)
+        return Plan(picture, params.replace(classes=params.classes if params.classes != "auto" else 2), None)
     start = None if initial is None else Initial.of(initial, picture.shape, model.classes if model else None)
     if start is not None and start.state.ndim == 3 and "activation_bits" not in given:
         # The fewest bits that are exact from a one-hot start would round probabilities away.
         exact = params.replace(classes=start.classes).resolve().activation_bits
         params = params.replace(activation_bits=max(exact, _PROBABILITY_BITS))
+    even = None
     if model is not None:
         model = adopt(model, picture)
         if model.channels != picture.channels:
             raise LatticesegError(
                 f"channels is {picture.channels}, but model has {model.channels}; leave channels out"
             )
+        model = dataclasses.replace(model, shading=_shading_for(model, picture, params, empty))
     elif start is not None:
-        model = model_of_labels(picture, start.labels, start.classes, params.variance)
+        model = _model_of_start(start, picture, params, empty)
     else:
-        from latticeseg.classes.starts import find_model
+        from latticeseg.classes.finding import find_model
 
-        model = find_model(picture, params)
-    return Plan(picture, params.replace(classes=model.classes), model)
+        model, even = find_model(picture, params, empty)
+    shading = params.shading if model.shading is None else "fit"
+    planned = Plan(picture, params.replace(classes=model.classes, shading=shading), model)
+    if even is not None:
+        vars(planned)["_even"] = even  # The fit has already paid for it.
+    return planned
+
+
+def _shading_for(model: ClassModel, picture: Picture, params: Params, flat: Picture | None) -> Shading | None:
+    """A given model keeps its meaning: without a flat picture, it has a field only if made with one."""
+    if flat is None and (model.shading is None or params.shading == "off"):
+        return None
+    from latticeseg.shading.choice import carried_over
+
+    return carried_over(model.shading, picture, model.classes, flat)
+
+
+def _model_of_start(start: Initial, picture: Picture, params: Params, flat: Picture | None) -> ClassModel:
+    if flat is None and params.shading != "fit":
+        return model_of_labels(picture, start.labels, start.classes, params.variance)
+    from latticeseg.classes.finding import evened
+
+    shading, even = evened(picture, params, start.classes, flat)
+    return dataclasses.replace(
+        model_of_labels(even, start.labels, start.classes, params.variance), shading=shading
+    )
 
 
 def run(
@@ -130,8 +185,8 @@ def run(
     watch: Watch | None = None,
 ) -> Result:
     """Carry out a plan. `probe` sees the fixed engine's signals, and `watch` each state's labels."""
-    picture, params = plan.picture, plan.params
     make_lattice: Callable = _lattice_type(engine)
+    picture, params = plan.even_picture(engine), plan.params
     if edges is not None and params.method != "boundary":
         raise LatticesegError(f"method {params.method} uses no edges; choose method boundary")
     if probe is not None:
@@ -168,7 +223,7 @@ def run(
     return Result(
         labels=named(labels),
         params=params,
-        model=anchor(lattice.model, picture),
+        model=anchor(dataclasses.replace(lattice.model, shading=plan.model and plan.model.shading), picture),
         energies=schedule.energies,
         start=schedule.states[0] if history else None,
         history=schedule.states[1:] if history else None,

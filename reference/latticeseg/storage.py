@@ -15,12 +15,12 @@ from latticeseg._support.errors import LatticesegError
 from latticeseg._support.files import PathLike, write_text
 from latticeseg.classes.anchored import AnchoredModel
 from latticeseg.lattice.model import ClassModel
-from latticeseg.params import MAX_CLASSES, OPTIONS, Params
-from latticeseg.picture.picture import MAX_CHANNELS
+from latticeseg.params import MAX_CLASSES, OPTIONS, PRESETS, Params
+from latticeseg.picture.picture import MAX_CHANNELS, MAX_PIXELS
 from latticeseg.picture.scale import DEPTHS, KINDS, Scale
+from latticeseg.picture.shading import GAIN_BITS, GAIN_FRACTION, Scene, Shading, cell_of, grid_shape
 
-FORMAT_VERSION = 1
-CONFIG_VERSION = 2
+FORMAT_VERSION = 2
 _MAX_BYTES = 1 << 20
 _CORE_TABLE, _CORE_KEYS = "verilog", ("prefix", "size", "model")
 
@@ -29,23 +29,27 @@ Content = TypeVar("Content")
 
 def load_config(path: PathLike, overrides: Mapping[str, Any] | None = None) -> dict[str, Any]:
     """A config file's validated options, with its `preset` if it names one, under `overrides`."""
-    version, config = _load(path, "TOML config", tomllib.loads, _config, CONFIG_VERSION)
+    version, config = _load(path, "TOML config", tomllib.loads, _config)
     overrides = dict(overrides or {})
     # Version 1 wrote 0 for auto, and the two differ where no lattice runs.
     if version == 1 and config.get("regularize") == 0 and not Params.create(**config | overrides).has_lattice:
         del config["regularize"]
+    # It also spelt the paper's preset out, and that has since gained these two.
+    paper = PRESETS["paper"]
+    if version == 1 and all(config.get(name) == paper[name] for name in ("weights", "update", "variance")):
+        config = {name: paper[name] for name in ("robust", "shading")} | config
     return config | overrides
 
 
 def load_core_table(path: PathLike) -> dict[str, Any]:
     """The prefix, the size and the class model's path, as far as a core's config gives them."""
-    table = _load(path, "TOML config", tomllib.loads, _core_table, CONFIG_VERSION)
+    table = _load(path, "TOML config", tomllib.loads, _core_table)
     return table | ({"model": Path(path).parent / table["model"]} if "model" in table else {})
 
 
 def save_config(path: PathLike, params: Params, **tables: dict[str, Any]) -> None:
     """Write the options that rebuild `params`, and then any commands' own tables."""
-    write_text(path, tomli_w.dumps({"version": CONFIG_VERSION} | params.given() | tables))
+    write_text(path, tomli_w.dumps({"version": FORMAT_VERSION} | params.given() | tables))
 
 
 def load_model(path: PathLike) -> AnchoredModel:
@@ -64,10 +68,17 @@ def model_text(model: ClassModel) -> str:
         json.dumps({"mean": mean, "variance": variance})
         for mean, variance in zip(model.means.tolist(), model.variances.tolist(), strict=True)
     )
+    shading = "" if model.shading is None else f',\n  "shading": {json.dumps(_shading_table(model.shading))}'
     return (
         f'{{\n  "version": {FORMAT_VERSION},\n  "classes": [\n    {classes}\n  ],\n'
-        f'  "scale": {json.dumps(dataclasses.asdict(scale))}\n}}\n'
+        f'  "scale": {json.dumps(dataclasses.asdict(scale))}{shading}\n}}\n'
     )
+
+
+def _shading_table(shading: Shading) -> dict[str, Any]:
+    grids = {"grounds": shading.grounds.tolist(), "gains": shading.gains.tolist()}
+    scene = shading.scene and vars(shading.scene) | {"contrasts": shading.scene.contrasts.tolist()}
+    return {"shape": shading.shape, "level": shading.level, "scene": scene, **grids}
 
 
 def _load(
@@ -75,7 +86,6 @@ def _load(
     noun: str,
     parse: Callable[[str], Any],
     interpret: Callable[[dict[str, Any]], Content],
-    newest: int = FORMAT_VERSION,
 ) -> Content:
     try:
         with Path(path).open("rb") as file:
@@ -85,14 +95,16 @@ def _load(
         content = parse(raw.decode("utf-8-sig"))
         if not isinstance(content, dict):
             raise ValueError("it holds no table of keys")
-        version = content.setdefault("version", newest)
-        if version not in range(1, newest + 1) or isinstance(version, bool):
+        version = content.setdefault("version", FORMAT_VERSION)
+        if version not in range(1, FORMAT_VERSION + 1) or isinstance(version, bool):
             remedy = (
                 "a newer file needs a newer latticeseg"
                 if type(version) is int
                 else "write it as a plain number"
             )
-            raise LatticesegError(f"version must be a number up to {newest}, not {version!r}; {remedy}")
+            raise LatticesegError(
+                f"version must be a number up to {FORMAT_VERSION}, not {version!r}; {remedy}"
+            )
         return interpret(content)
     except OSError as error:
         raise LatticesegError(f"cannot read {path}: {error.strerror}; check the path") from None
@@ -151,7 +163,7 @@ def _config(content: dict[str, Any]) -> tuple[int, dict[str, Any]]:
 
 
 def _model(content: dict[str, Any]) -> AnchoredModel:
-    _check_keys(content, "the model", ["version", "classes", "scale"], ["classes"])
+    _check_keys(content, "the model", ["version", "classes", "scale", "shading"], ["classes"])
     scale, classes = _scale(content.get("scale", {})), content["classes"]
     if not isinstance(classes, list) or not 2 <= len(classes) <= MAX_CLASSES:
         raise LatticesegError(f"'classes' must list from 2 to {MAX_CLASSES} classes")
@@ -162,7 +174,42 @@ def _model(content: dict[str, Any]) -> AnchoredModel:
         variances.append(_numbers(entry["variance"], f"class {label}'s variance", 1e-12, 1e12))
         if len(means[-1]) != len(means[0]) or len(variances[-1]) not in (1, len(means[0])):
             raise LatticesegError(f"class {label} needs a mean and a variance for {len(means[0])} channel(s)")
-    return AnchoredModel(np.array(means), np.array([np.resize(v, len(means[0])) for v in variances]), scale)
+    channels = len(means[0])
+    shading = _shading(content["shading"], channels, scale.top) if "shading" in content else None
+    return AnchoredModel(
+        np.array(means), np.array([np.resize(v, channels) for v in variances]), scale, shading=shading
+    )
+
+
+def _shading(table: Any, channels: int, top: int) -> Shading:
+    keys = ["shape", "level", "scene", "grounds", "gains"]
+    _check_keys(table, "the shading", keys, keys)
+    height, width = _matrix([table["shape"]], "shape", (1, 2), 1, MAX_PIXELS)[0].astype(int).tolist()
+    nodes = grid_shape((height, width), cell_of((height, width)))
+    grounds = _matrix(table["grounds"], "grounds", nodes, 0, top)
+    gains = _matrix(table["gains"], "gains", nodes, 0, 2 ** (GAIN_BITS - GAIN_FRACTION))
+    shading = Shading.rounded(
+        (height, width), grounds, gains, _matrix([[table["level"]]], "level", (1, 1), 0, top).item(), top
+    )
+    if (scene := table["scene"]) is None:
+        return shading
+    _check_keys(scene, "the shading's scene", ["contrasts", "start", "lit"], ["contrasts", "start", "lit"])
+    kinds = len(scene["contrasts"]) if isinstance(scene["contrasts"], list) else 0
+    if (
+        scene["start"] not in ("local", "slope")
+        or not isinstance(scene["lit"], bool)
+        or not 2 <= kinds <= MAX_CLASSES
+    ):
+        raise LatticesegError("the shading's scene is damaged; restore the saved value")
+    contrasts = _matrix(scene["contrasts"], "contrasts", (kinds, channels), -10 * top, 10 * top)
+    return dataclasses.replace(shading, scene=Scene(contrasts, scene["start"], scene["lit"]))
+
+
+def _matrix(rows: Any, key: str, shape: tuple[int, int], low: float, high: float) -> np.ndarray:
+    values = np.array(rows, object)
+    if values.shape != shape or not all(_is_number(value, low, high) for value in values.flat):
+        raise LatticesegError(f"the shading's {key} is damaged; restore the saved value")
+    return values.astype(float)
 
 
 def _is_number(value: Any, low: float, high: float) -> bool:

@@ -101,6 +101,7 @@ def random_options(rng: np.random.Generator, wide: bool = False) -> dict[str, An
         "channels": pick(1, 3) if wide or lanes * classes <= 6 else 1,
         "cost_unit": pick("multipliers", "multipliers", "tables"),
         "variance": pick("diagonal", "spherical"),
+        "robust": pick(True, True, False),
         "smoothness": pick(0.4, 1.5, 3.0),
         "max_iterations": int(rng.integers(1, 9)),
         "statistics": control and chance(0.25),

@@ -82,7 +82,7 @@ def test_a_saved_model_comes_back_exactly(path):
     model = AnchoredModel(rng.random((5, 3)) * 4095, rng.random((5, 3)), scale)
     storage.save_model(path, model)
     loaded = storage.load_model(path)
-    assert json.loads(path.read_text())["version"] == 1
+    assert json.loads(path.read_text())["version"] == 2
     assert np.array_equal(loaded.means, model.means) and np.array_equal(loaded.variances, model.variances)
     assert loaded.scale == scale
 

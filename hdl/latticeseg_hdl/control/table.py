@@ -36,7 +36,7 @@ FEATURES = {
     "spherical": ("variance", "spherical"),
     "frame_tlast": ("tlast", "frame"),
     "packet_tlast": ("tlast", "packet"),
-    **{name: (name, True) for name in ("statistics", "adapt", "palette", "camera")},
+    **{name: (name, True) for name in ("statistics", "adapt", "palette", "camera", "robust")},
 }
 """The option and value that each bit of `features` stands for."""
 

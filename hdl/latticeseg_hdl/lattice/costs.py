@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
-from amaranth import Module
+from amaranth import Cat, Module, Mux
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from latticeseg.fixed.formats import EXCESS_BITS, GAIN_BITS, Formats
+from latticeseg.fixed.formats import FAR_NATS, GAIN_BITS, NAT_FRACTION, NEAR_NATS, Formats, far_nats
 from latticeseg_hdl.lattice import layouts
 from latticeseg_hdl.lattice.geometry import Geometry
 from latticeseg_hdl.lattice.stage import Costs
-from latticeseg_hdl.lattice.terms import MultipliedTerms, TabledTerms, term_delay
+from latticeseg_hdl.lattice.terms import MultipliedTerms, TabledTerms, term_delay, unpacked
 from latticeseg_hdl.lib.arithmetic import chosen, largest, largest_delay, saturate
 from latticeseg_hdl.lib.beats import BeatStream, in_frame, pass_tags
 from latticeseg_hdl.lib.pipeline import Pipeline, Steady, Timed, tree_depth
@@ -21,7 +21,8 @@ _COST_LAG, _COMPACT_COST_LAG = 6, 2
 
 
 def start_delay(formats: Formats, geometry: Geometry) -> int:
-    return term_delay(geometry) + tree_depth(formats.channels + 1) + largest_delay(formats.classes)
+    summed = term_delay(geometry) + (not geometry.compact) + tree_depth(formats.channels + 1)
+    return summed + largest_delay(formats.classes)
 
 
 def cheapest(pipeline: Pipeline, totals: Sequence[Timed]) -> Timed:
@@ -29,10 +30,32 @@ def cheapest(pipeline: Pipeline, totals: Sequence[Timed]) -> Timed:
     return largest(pipeline, [pipeline.wire("inverse", lambda total: ~total, total) for total in totals])
 
 
-def cost(pipeline: Pipeline, total: Timed, least: Timed, gain: Timed, formats: Formats) -> Timed:
+def evidence_limit(pipeline: Pipeline, totals: Sequence[Timed], bounds: Sequence[Timed]) -> Timed:
+    """The most that a pixel may hold against a class. It is far from one whose total passes its bound."""
+    far = [
+        pipeline.step("far", lambda total, bound: total > bound, total, bound)
+        for total, bound in zip(totals, bounds, strict=True)
+    ]
+    return pipeline.wire(
+        "limit", lambda *far: Mux(Cat(far).all(), FAR_NATS << NAT_FRACTION, NEAR_NATS << NAT_FRACTION), *far
+    )
+
+
+def cost(
+    pipeline: Pipeline, total: Timed, least: Timed, limit: Timed | None, gain: Timed, formats: Formats
+) -> Timed:
     """A class's cost above the cheapest."""
+    bits = formats.excess_bits
     above = pipeline.pause("above", lambda total, least: (total - least)[: len(total)], total, least)
-    excess = pipeline.step("excess", lambda value: saturate(value, EXCESS_BITS), above)
+    if limit is None:
+        excess = pipeline.step("excess", lambda value: saturate(value, bits), above)
+    else:
+        excess = pipeline.step(
+            "excess",
+            lambda value, limit: Mux(value[bits:].any() | (value[:bits] > limit), limit, value[:bits]),
+            above,
+            limit,
+        )
     halves = pipeline.step(
         "halves", lambda excess, gain: (excess * gain)[formats.gain_shift - 1 :], excess, gain
     )
@@ -79,6 +102,12 @@ class ClassCosts(wiring.Component):
         lag = _COMPACT_COST_LAG if pipeline.compact else _COST_LAG
         m.d.comb += self.costs.valid.eq(pipeline.at(wanted, lag))
         gain = Timed(self.gain, name="gain")
+        far = far_nats(formats.channels) << NAT_FRACTION
+        bounds = [
+            Steady(pipeline.register("bound", model.offset + far))
+            for model in self.model
+            if formats.robust and formats.data_term
+        ]
 
         for lane, (lane_terms, start, costs) in enumerate(
             zip(terms.terms, self.start.data, self.costs.data, strict=True)
@@ -87,7 +116,10 @@ class ClassCosts(wiring.Component):
                 pipeline.total(
                     "total",
                     [
-                        *(Timed(channel[k], term_delay(geometry)) for channel in lane_terms),
+                        *(
+                            pipeline.pause("nats", unpacked, Timed(channel[k], term_delay(geometry)))
+                            for channel in lane_terms
+                        ),
                         Steady(model.offset),
                     ],
                 )
@@ -99,7 +131,8 @@ class ClassCosts(wiring.Component):
                 # Multipliers lie far apart, so each lane has a copy, handed on while no frame runs.
                 own_gain = Steady(pipeline.at(gain, lane + (not pipeline.compact)))
                 least = chosen(pipeline, wins, totals)
+                limit = evidence_limit(pipeline, totals, bounds) if formats.robust else None
                 for total, result in zip(totals, costs, strict=True):
-                    found = cost(pipeline, total, least, own_gain, formats)
+                    found = cost(pipeline, total, least, limit, own_gain, formats)
                     m.d.comb += result.eq(pipeline.at(found, started + lag))
         return m

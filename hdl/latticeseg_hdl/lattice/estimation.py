@@ -28,8 +28,9 @@ def _pools(formats: Formats) -> bool:
 def estimate_cycles(formats: Formats) -> int:
     """How long `busy` lasts, whatever the statistics."""
     division = _moment_bits(formats) + 2
-    channel = (2 + 2 * division + 1) + (1 + 2 * formats.pixel_bits + 2)
-    return formats.classes * (formats.channels * channel + _pools(formats) * division + 1)
+    moments, scale = 2 + 2 * division + 1, 1 + 2 * formats.pixel_bits + 2
+    own = formats.channels * (moments + scale) + _pools(formats) * division + 1
+    return formats.classes * own + formats.robust * (formats.channels * (division + scale) + 1)
 
 
 class Divider(wiring.Component):
@@ -80,7 +81,9 @@ class Estimator(wiring.Component):
         m = Module()
         pipeline, formats = Pipeline(m), self.formats
         bits, top_exponent = _moment_bits(formats), 2 * formats.pixel_bits - 1
-        m.submodules.divider = divider = Divider(bits, max(self.geometry.count_bits, 2))
+        m.submodules.divider = divider = Divider(
+            bits, max(self.geometry.count_bits, 2, formats.classes.bit_length())
+        )
 
         k, c = Signal(range(formats.classes), name="k"), Signal(range(formats.channels), name="c")
         count = pipeline.register("count", Array(sums.count for sums in self.statistics)[k])
@@ -100,6 +103,9 @@ class Estimator(wiring.Component):
         unshifted_scale = Signal(formats.scale_bits)
         log_sum = Signal(formats.offset_bits - NAT_FRACTION + LOG_FRACTION + 1)
         clock = Signal(range(bits + 2))
+        # With `robust`, a last round gives classes that shared a variance the mean of theirs.
+        last_round, shared, members = Signal(), Signal(), Signal(range(formats.classes + 1))
+        summed = Array(Signal(bits + len(members), name=f"summed_{n}") for n in range(formats.channels))
 
         @contextlib.contextmanager
         def lasting(name: str, cycles: int) -> Iterator[Value]:
@@ -118,7 +124,7 @@ class Estimator(wiring.Component):
 
         def store(field: str, value: Value) -> None:
             for n, model in enumerate(self.model):
-                with m.If(populated & (k == n)):
+                with m.If(Mux(last_round, shared & members.any(), populated & (k == n))):
                     m.d.sync += (model.offset if field == "offset" else Array(model[field])[c]).eq(value)
 
         def next_channel(again: str, then: str) -> None:
@@ -130,6 +136,11 @@ class Estimator(wiring.Component):
 
         with m.FSM() as fsm:
             with m.State("idle"):
+                if formats.robust:
+                    alike = Cat(
+                        model.scales.as_value() == self.model[0].scales.as_value() for model in self.model
+                    )
+                    m.d.sync += [shared.eq(alike.all()), members.eq(0), Cat(*summed).eq(0)]
                 with m.If(self.start):
                     m.next = "fetch"
 
@@ -170,6 +181,9 @@ class Estimator(wiring.Component):
             with m.State("pick"):
                 m.d.sync += [variance.eq(variances[c]), exponent.eq(top_exponent)]
                 m.d.sync += log_sum.eq(log_sum + top_exponent * HALF_LN2)
+                if formats.robust:
+                    with m.If(populated & ~last_round):
+                        m.d.sync += summed[c].eq(summed[c] + variances[c])
                 m.next = "normalize"
 
             with lasting("normalize", top_exponent + 1) as ending:
@@ -197,7 +211,19 @@ class Estimator(wiring.Component):
                 m.next = "fetch"
                 with m.If(k == formats.classes - 1):
                     m.d.sync += k.eq(0)
-                    m.next = "idle"
+                    m.next = "share" if formats.robust else "idle"
+                if formats.robust:
+                    m.d.sync += members.eq(members + populated)
+                    with m.If(last_round):
+                        m.d.sync += [k.eq(0), last_round.eq(0)]
+                        m.next = "idle"
+
+            if formats.robust:
+                with lasting("share", bits + 2) as ending:
+                    divide(summed[c], members)
+                    m.d.sync += [variances[c].eq(divider.quotient), last_round.eq(1), log_sum.eq(0)]
+                    with m.If(ending):
+                        next_channel("share", "pick")
 
         with m.If(self.load):
             m.d.sync += self.model.eq(self.initial)

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from amaranth import Module, Signal, Value
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, memory, wiring
 from amaranth.lib.wiring import In, Out
 
-from latticeseg.fixed.formats import DEVIATION_BITS, TERM_BITS, TERM_SHIFT, Formats
+from latticeseg.fixed.formats import COARSE_BITS, TERM_SHIFT, Formats
 from latticeseg_hdl.lattice import layouts
 from latticeseg_hdl.lattice.geometry import Geometry
-from latticeseg_hdl.lib.arithmetic import saturate, select
+from latticeseg_hdl.lib.arithmetic import select
 from latticeseg_hdl.lib.pipeline import Pipeline, Steady, Timed
 from latticeseg_hdl.lib.ram import BLOCK_RAM, READ_DELAY, read
 
@@ -17,15 +17,30 @@ _TERM_DELAY = 5
 
 
 def channel_term(pipeline: Pipeline, level: Timed, mean: Timed, scale: Timed, formats: Formats) -> Timed:
-    """(x - mean)² / 2σ², in nats."""
+    """(x - mean)² / 2σ², packed: a square, and above it a bit that says that it is coarse."""
     fraction = formats.mean_fraction_bits
     difference = pipeline.step(
         "difference", lambda level, mean: level.shift_left(fraction) - mean, level, mean
     )
     distance = pipeline.step("distance", lambda value: abs(value)[: formats.mean_bits], difference)
     scaled = pipeline.step("scaled", lambda a, b: (a * b)[formats.deviation_shift :], distance, scale)
-    deviation = pipeline.step("deviation", lambda value: saturate(value, DEVIATION_BITS), scaled)
-    return pipeline.step("term", lambda value: (value * value)[TERM_SHIFT:], deviation)
+    bits = formats.deviation_bits
+    coarse = pipeline.wire("coarse", lambda value: value[bits:].any(), scaled)
+    deviation = pipeline.step(
+        "deviation", lambda value, coarse: Mux(coarse, value[COARSE_BITS:], value[:bits]), scaled, coarse
+    )
+    return pipeline.step(
+        "term", lambda value, coarse: Cat((value * value)[TERM_SHIFT:], coarse), deviation, coarse
+    )
+
+
+def packed_term_bits(formats: Formats) -> int:
+    return formats.square_bits + 1
+
+
+def unpacked(term: Value) -> Value:
+    """A packed term, in nats."""
+    return Mux(term[-1], term[:-1].shift_left(2 * COARSE_BITS), term[:-1])
 
 
 def term_delay(geometry: Geometry) -> int:
@@ -45,7 +60,9 @@ def _run_cycles(formats: Formats) -> int:
 
 
 def _signature(formats: Formats, geometry: Geometry) -> dict[str, Any]:
-    by_channel = data.ArrayLayout(data.ArrayLayout(TERM_BITS, formats.classes), formats.channels)
+    by_channel = data.ArrayLayout(
+        data.ArrayLayout(packed_term_bits(formats), formats.classes), formats.channels
+    )
     return {
         "pixels": In(data.ArrayLayout(layouts.pixel(formats), geometry.lanes)),
         "terms": Out(data.ArrayLayout(by_channel, geometry.lanes)),
@@ -91,7 +108,7 @@ class TabledTerms(wiring.Component):
                 m.submodules[f"table_{lane}_{c}"] = table = memory.Memory(
                     shape=terms.shape().size, depth=2**formats.pixel_bits, init=[], attrs=BLOCK_RAM
                 )
-                write = table.write_port(granularity=TERM_BITS)
+                write = table.write_port(granularity=packed_term_bits(formats))
                 # A register for each lane keeps the shared write bus short.
                 m.d.comb += [
                     write.addr.eq(pipeline.at(level, lane)),

@@ -18,12 +18,13 @@ class AnchoredModel(ClassModel):
         """The same classes in the levels of `scale`."""
         own = self.scale.in_units_of(scale)
         gain, shift = own.step / scale.step, (own.offset - scale.offset) / scale.step
-        return ClassModel(self.means * gain + shift, self.variances * gain**2)
+        shading = self.shading and self.shading.rescaled(gain, shift, scale.top)
+        return ClassModel(self.means * gain + shift, self.variances * gain**2, shading=shading)
 
 
 def anchor(model: ClassModel, picture: Picture) -> AnchoredModel:
     """A model in a picture's levels, made fit to save or to use on other images."""
-    return AnchoredModel(model.means, model.variances, picture.scale)
+    return AnchoredModel(model.means, model.variances, picture.scale, shading=model.shading)
 
 
 def adopt(model: ClassModel, picture: Picture) -> ClassModel:

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from latticeseg.classes.clusters import far_points
 from latticeseg.fixed.neuron import one_hot
+from latticeseg.floating.kmeans import far_points
 from latticeseg.lattice.model import ClassModel
 from latticeseg.params import Spec
 from latticeseg.picture.picture import Picture

@@ -6,11 +6,12 @@ from latticeseg.classes.clusters import cluster_model
 from latticeseg.classes.samples import spread
 from latticeseg.floating.lattice import FloatLattice
 from latticeseg.lattice.model import ClassModel
+from latticeseg.lattice.operations import Links
 from latticeseg.params import Params
 from latticeseg.picture.picture import Picture
 
-_REPEAT_GAP = 0.25
-"""Means this close, as a squared distance over the summed variances, are one class split by its noise."""
+NOISE_GAP, TEXTURE_GAP = 0.5, 3.6
+"""In σ: classes this close are one, split by its noise or, with no valley between them, by its texture."""
 _STRAY_NATS = 20
 """With two more for each channel, the cost that makes a pixel a stray: about 7σ from every class."""
 _STRAYS = 2048
@@ -19,40 +20,71 @@ _CLEAR_NATS = 0.15
 
 
 def with_strays(
-    model: ClassModel, shares: np.ndarray, picture: Picture, random: np.random.Generator
+    model: ClassModel, shares: np.ndarray, gap: float, picture: Picture, random: np.random.Generator
 ) -> ClassModel:
-    """Give the classes that are empty or repeat a larger one to the pixels that no class explains."""
-    spare = _spare_classes(model, shares)
-    if not spare.any():
+    """Give the classes that are empty or within `gap` of a larger one to pixels that no class explains."""
+    kept = _merged(model, shares, gap)
+    if kept.classes == model.classes or not _leaves_room(kept, picture):
         return model
-    kept = ClassModel(model.means[~spare], model.variances[~spare])
-    strays = np.flatnonzero(_strays(kept, picture))
-    if not len(strays):
+    odd = np.flatnonzero(strays(kept, picture))
+    if not len(odd):
         return model
-    levels = picture.levels.reshape(-1, picture.channels)[strays[spread(len(strays), _STRAYS, random)]]
-    found, _ = cluster_model(levels.T, None, int(spare.sum()), _STARTS, picture.variance_floor, random)
+    levels = picture.levels.reshape(-1, picture.channels)[odd[spread(len(odd), _STRAYS, random)]]
+    found, _ = cluster_model(
+        levels.T, None, model.classes - kept.classes, _STARTS, picture.variance_floor, random
+    )
     # A few pixels cannot show their own noise.
     variances = np.maximum(found.variances, kept.variances.min(axis=0))
     return ClassModel(np.vstack([kept.means, found.means]), np.vstack([kept.variances, variances]))
 
 
-def _spare_classes(model: ClassModel, shares: np.ndarray) -> np.ndarray:
-    gaps = np.square(model.means[:, None] - model.means).sum(axis=2)
-    noise = model.variances.sum(axis=1)
-    ranks = shares.argsort(kind="stable").argsort()
-    repeats = (gaps <= _REPEAT_GAP * np.minimum(noise[:, None], noise)) & (ranks[:, None] < ranks)
-    return repeats.any(axis=1) | (shares == 0)
+def distinct_classes(model: ClassModel, picture: Picture) -> ClassModel | None:
+    """The classes that do not just split another, if some do and there is room for something else."""
+    labels = FloatLattice(picture, Params(classes=model.classes).resolve(), model).labels
+    counts = np.bincount(
+        labels.ravel() if picture.opaque is None else labels[picture.opaque], minlength=model.classes
+    )
+    kept = _merged(model, counts / counts.sum(), TEXTURE_GAP)
+    return kept if kept.classes < model.classes and _leaves_room(kept, picture) else None
 
 
-def _strays(model: ClassModel, picture: Picture) -> np.ndarray:
+def stand_apart(model: ClassModel) -> bool:
+    """Whether a valley lies between any two of the classes."""
+    return _merged(model, np.ones(model.classes), TEXTURE_GAP) is model
+
+
+def _merged(model: ClassModel, shares: np.ndarray, gap: float) -> ClassModel:
+    """Each class that is empty or close to a larger one joins that."""
+    squares = np.square(model.means[:, None] - model.means).sum(axis=2)
+    noise, order = model.variances.sum(axis=1), (-shares).argsort(kind="stable")
+    close = (squares <= gap**2 * np.minimum(noise[:, None], noise)) | (shares == 0)[:, None]
+    hosts = np.arange(model.classes)
+    for rank, k in enumerate(order):
+        hosts[k] = next((hosts[larger] for larger in order[:rank] if close[k, larger]), k)
+    if len(kept := np.unique(hosts)) == model.classes:
+        return model
+    weights = (hosts == kept[:, None]) * shares
+    weights = weights / weights.sum(axis=1, keepdims=True)
+    means = weights @ model.means
+    return ClassModel(means, weights @ (model.variances + model.means**2) - means**2)
+
+
+def _leaves_room(model: ClassModel, picture: Picture) -> bool:
+    """Whether any level is far enough from the classes for a stray. A photo's classes reach them all."""
+    reach = np.sqrt(2 * _STRAY_NATS * model.variances)
+    lows, highs = np.sort(model.means - reach, axis=0), np.sort(model.means + reach, axis=0)
+    return bool((lows[0] > 0).any() or (highs[-1] < 2**picture.bits).any() or (lows[1:] > highs[:-1]).any())
+
+
+def strays(model: ClassModel, picture: Picture) -> np.ndarray:
     """The opaque pixels that prefer one more class, which is so wide that it costs the same everywhere."""
     widest = model.variances[np.log(model.variances).sum(axis=1).argmax()]
     wide = widest * np.exp(2 * (_STRAY_NATS / model.channels + 2))
     extended = ClassModel(np.vstack([model.means, model.means[0]]), np.vstack([model.variances, wide]))
-    strays = (
-        FloatLattice(picture, Params(classes=extended.classes).resolve(), extended).labels == model.classes
-    )
-    return strays if picture.opaque is None else strays & picture.opaque
+    lattice = FloatLattice(picture, Params(classes=extended.classes).resolve(), extended)
+    lattice.relax(2, Links())  # Impulses are no class.
+    odd = lattice.labels == model.classes
+    return odd if picture.opaque is None else odd & picture.opaque
 
 
 def explains_better(rival: ClassModel, model: ClassModel, pixels: np.ndarray) -> bool:

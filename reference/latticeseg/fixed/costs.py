@@ -2,39 +2,51 @@
 
 import numpy as np
 
-from latticeseg.fixed.formats import DEVIATION_BITS, EXCESS_BITS, TERM_SHIFT, Formats
+from latticeseg.fixed.formats import (
+    COARSE_BITS,
+    FAR_NATS,
+    NAT_FRACTION,
+    NEAR_NATS,
+    TERM_SHIFT,
+    Formats,
+    far_nats,
+)
 from latticeseg.fixed.model import FixedModel
 from latticeseg.fixed.probe import Probe, ignore, saturate
 
 
-def channel_term(
-    level: np.ndarray, mean: np.ndarray, scale: np.ndarray, formats: Formats, probe: Probe = ignore
-) -> np.ndarray:
+def channel_term(level: np.ndarray, mean: np.ndarray, scale: np.ndarray, formats: Formats) -> np.ndarray:
     """(x - mean)² / 2σ², in nats."""
     distance = np.abs((level << formats.mean_fraction_bits) - mean)
-    scaled = (distance * scale) >> formats.deviation_shift
-    deviation = saturate("deviation", scaled, 2**DEVIATION_BITS - 1, probe)
-    return (deviation * deviation) >> TERM_SHIFT
+    deviation = (distance * scale) >> formats.deviation_shift
+    coarse = COARSE_BITS * (deviation >> formats.deviation_bits > 0)
+    return (deviation >> coarse) ** 2 >> TERM_SHIFT << 2 * coarse
 
 
-def class_totals(
-    pixels: np.ndarray, model: FixedModel, formats: Formats, probe: Probe = ignore
-) -> np.ndarray:
-    """The negative log-likelihood of `(H, W, channels)` pixels under each class: `(classes, H, W)`."""
-    totals = model.offsets.astype(np.int32)[:, None, None]
-    for levels, means, scales in zip(np.moveaxis(pixels, 2, 0), model.means.T, model.scales.T, strict=True):
-        means, scales = means.astype(np.uint16)[:, None, None], scales[:, None, None]
-        totals = totals + channel_term(levels.astype(np.int32), means, scales, formats, probe).astype(
-            np.int32
-        )
-    return totals
+def class_misfits(pixels: np.ndarray, model: FixedModel, formats: Formats) -> np.ndarray:
+    """The summed terms of `(H, W, channels)` pixels under each class: `(classes, H, W)`."""
+    word = np.int32 if formats.term_bits + formats.channels.bit_length() < 32 else np.int64
+    levels, misfits = np.arange(2**formats.pixel_bits), np.zeros((formats.classes, *pixels.shape[:2]), word)
+    for plane, means, scales in zip(np.moveaxis(pixels, 2, 0), model.means.T, model.scales.T, strict=True):
+        terms = channel_term(levels, means[:, None], scales[:, None], formats)
+        misfits += terms.astype(word).take(plane, axis=1)
+    return misfits
+
+
+def evidence_limit(misfits: np.ndarray, formats: Formats) -> np.ndarray:
+    """The most that a pixel may hold against a class. One that is far from them all is likely an impulse."""
+    far = misfits.min(axis=0) > far_nats(formats.channels) << NAT_FRACTION
+    return np.where(far, FAR_NATS << NAT_FRACTION, NEAR_NATS << NAT_FRACTION).astype(misfits.dtype)
 
 
 def start_and_costs(
-    totals: np.ndarray, formats: Formats, probe: Probe = ignore
+    misfits: np.ndarray, offsets: np.ndarray, formats: Formats, probe: Probe = ignore
 ) -> tuple[np.ndarray, np.ndarray]:
     """The cheapest class (the lowest of equals), and each class's cost above it."""
-    start = totals.argmin(axis=0)
-    excess = saturate("excess", totals - totals.min(axis=0), 2**EXCESS_BITS - 1, probe)
+    totals = misfits + offsets.astype(misfits.dtype)[:, None, None]
+    start, above = totals.argmin(axis=0), totals - totals.min(axis=0)
+    if formats.robust:
+        above = np.minimum(above, evidence_limit(misfits, formats))
+    excess = saturate("excess", above, 2**formats.excess_bits - 1, probe)
     rounded = (excess * formats.gain + (1 << formats.gain_shift >> 1)) >> formats.gain_shift
     return start, saturate("cost", rounded, formats.cost_max, probe)

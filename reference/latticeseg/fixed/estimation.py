@@ -44,29 +44,43 @@ class Statistics:
         return cls(histograms[:, 0].sum(axis=1), histograms @ levels, histograms @ levels**2)
 
 
+def moments(statistics: Statistics, k: int, formats: Formats) -> tuple[list[int], list[int]]:
+    """A class's mean and variance in each channel. Quotients truncate."""
+    count = int(statistics.counts[k])
+    firsts = [(total << MOMENT_FRACTION) // count for total in statistics.sums[k].tolist()]
+    seconds = [(total << MOMENT_FRACTION) // count for total in statistics.squares[k].tolist()]
+    variances = [
+        max(second - (first * first >> MOMENT_FRACTION), 1 << MOMENT_FRACTION)
+        for first, second in zip(firsts, seconds, strict=True)
+    ]
+    if formats.variance == "spherical":
+        variances = [sum(variances) // len(variances)] * len(variances)
+    return firsts, variances
+
+
+def scales_and_offset(variances: list[int], formats: Formats) -> tuple[list[int], int]:
+    """From each variance's exponent and leading bits. The offset rounds half up."""
+    scales, log_sum, table = [], 0, scale_table(formats)
+    for variance in variances:
+        exponent = variance.bit_length() - 1 - MOMENT_FRACTION
+        mantissa = (variance >> (exponent + MOMENT_FRACTION - MANTISSA_BITS)) - 2**MANTISSA_BITS
+        scales.append(table[(exponent % 2 << MANTISSA_BITS) + mantissa] >> (exponent // 2))
+        log_sum += exponent * HALF_LN2 + LOG_TABLE[mantissa]
+    return scales, _round_off(log_sum, LOG_FRACTION - NAT_FRACTION)
+
+
 def reestimate(model: FixedModel, statistics: Statistics, formats: Formats) -> FixedModel:
-    """The model of these statistics. Quotients truncate; the mean and the offset round half up."""
+    """The model of these statistics. With `robust`, classes that share a variance go on sharing one."""
     means, scales, offsets = model.means.copy(), model.scales.copy(), model.offsets.copy()
-    table = scale_table(formats)
-    for k, count in enumerate(statistics.counts.tolist()):
-        if count < MIN_CLASS_PIXELS:
-            continue
-        firsts = [(total << MOMENT_FRACTION) // count for total in statistics.sums[k].tolist()]
-        seconds = [(total << MOMENT_FRACTION) // count for total in statistics.squares[k].tolist()]
-        variances = [
-            max(second - (first * first >> MOMENT_FRACTION), 1 << MOMENT_FRACTION)
-            for first, second in zip(firsts, seconds, strict=True)
-        ]
-        if formats.variance == "spherical":
-            variances = [sum(variances) // len(variances)] * len(variances)
-        log_sum = 0
-        for channel, (first, variance) in enumerate(zip(firsts, variances, strict=True)):
-            exponent = variance.bit_length() - 1 - MOMENT_FRACTION
-            mantissa = (variance >> (exponent + MOMENT_FRACTION - MANTISSA_BITS)) - 2**MANTISSA_BITS
-            means[k, channel] = _round_off(first, MOMENT_FRACTION - formats.mean_fraction_bits)
-            scales[k, channel] = table[(exponent % 2 << MANTISSA_BITS) + mantissa] >> (exponent // 2)
-            log_sum += exponent * HALF_LN2 + LOG_TABLE[mantissa]
-        offsets[k] = _round_off(log_sum, LOG_FRACTION - NAT_FRACTION)
+    variances = {}
+    for k in np.flatnonzero(statistics.counts >= MIN_CLASS_PIXELS).tolist():
+        firsts, variances[k] = moments(statistics, k, formats)
+        means[k] = [_round_off(first, MOMENT_FRACTION - formats.mean_fraction_bits) for first in firsts]
+    if variances and formats.robust and (model.scales == model.scales[0]).all():
+        shared = [sum(channel) // len(variances) for channel in zip(*variances.values(), strict=True)]
+        variances = dict.fromkeys(range(formats.classes), shared)
+    for k, variance in variances.items():
+        scales[k], offsets[k] = scales_and_offset(variance, formats)
     return FixedModel(means, scales, offsets)
 
 

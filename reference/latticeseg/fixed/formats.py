@@ -9,11 +9,16 @@ from latticeseg.params import Spec
 NAT_FRACTION = 4
 """Fraction bits of a term, an offset and a class's total, all in nats."""
 DEVIATION_FRACTION = 8
-DEVIATION_BITS = 14
-"""A deviation is |x - mean| / (σ√2), so that its square is in nats. It saturates at 90σ."""
+"""A deviation is |x - mean| / (σ√2), so that its square is in nats."""
 TERM_SHIFT = 2 * DEVIATION_FRACTION - NAT_FRACTION
-TERM_BITS = 2 * DEVIATION_BITS - TERM_SHIFT
+COARSE_BITS = 3
+"""A large deviation loses this many low bits, so that the squarer stays narrow and yet nothing saturates."""
 EXCESS_BITS = 14
+NEAR_NATS, FAR_NATS = 10, 4
+"""With `robust`, the most that a pixel can hold against a class: if it fits a class, and if not.
+
+At the default smoothness, the first keeps a thin line but not a lone pixel, and the second a 2×2 spot.
+"""
 GAIN_BITS = 16
 GAIN_FRACTION = 18
 """The gain turns an excess into a share of the cost's full scale."""
@@ -22,6 +27,11 @@ MOMENT_FRACTION = 16
 """Fraction bits of the quotients in re-estimation."""
 MANTISSA_BITS = 6
 """Re-estimation keeps this many bits of a variance after its leading one."""
+
+
+def far_nats(channels: int) -> int:
+    """The summed terms that noise alone passes in about one pixel of 20,000."""
+    return round(channels / 2 + 2.8 * math.sqrt(channels) + 5)
 
 
 def _bits_to_hold(count: int) -> int:
@@ -41,6 +51,7 @@ class Formats:
     weights: str
     update: str
     variance: str
+    robust: bool
     radius: int
     smoothness: float
     data_term: bool
@@ -78,6 +89,23 @@ class Formats:
     @property
     def deviation_shift(self) -> int:
         return self.mean_fraction_bits + self.scale_bits - DEVIATION_FRACTION
+
+    @property
+    def deviation_bits(self) -> int:
+        """Those that are squared."""
+        return self.pixel_bits + DEVIATION_FRACTION - COARSE_BITS
+
+    @property
+    def square_bits(self) -> int:
+        return 2 * self.deviation_bits - TERM_SHIFT
+
+    @property
+    def term_bits(self) -> int:
+        return self.square_bits + 2 * COARSE_BITS
+
+    @property
+    def excess_bits(self) -> int:
+        return (NEAR_NATS << NAT_FRACTION).bit_length() if self.robust else EXCESS_BITS
 
     @property
     def offset_bits(self) -> int:

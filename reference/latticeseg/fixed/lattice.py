@@ -85,8 +85,10 @@ class FixedLattice(Lattice):
         """Fill `costs` from the present model, and return the start labels."""
         start = np.empty(self.picture.shape, np.uint8)
         for rows in self._strips():
-            totals = costs.class_totals(self._pixels[rows], self.fixed_model, self.formats, self._probe)
-            start[rows], self.costs[:, rows] = costs.start_and_costs(totals, self.formats, self._probe)
+            misfits = costs.class_misfits(self._pixels[rows], self.fixed_model, self.formats)
+            start[rows], self.costs[:, rows] = costs.start_and_costs(
+                misfits, self.fixed_model.offsets, self.formats, self._probe
+            )
         return start
 
     def _iterate(self, links: Links) -> int:

@@ -53,7 +53,7 @@ def price(
 ) -> Vector:
     """Write each class's cost above the cheapest, times `scale`, and return the cheapest (Eq. 8)."""
     classes, channels = gaussians.means.shape
-    lowest, cheapest = splat(np.inf), splat(0)
+    lowest, cheapest, closest = splat(np.inf), splat(0), splat(np.inf)
     for k in range(classes):
         cost = splat(gaussians.offsets[k])
         for channel in range(channels):
@@ -61,7 +61,8 @@ def price(
             cost += distance * distance * gaussians.precisions[k, channel]
         store(cells, at + k * pitch, cost)
         cheapest = where(cost < lowest, k, cheapest)
-        lowest = minimum(cost, lowest)
+        lowest, closest = minimum(cost, lowest), minimum(cost - gaussians.offsets[k], closest)
+    limit = where(closest > gaussians.limits[0], gaussians.limits[2], gaussians.limits[1])
     for k in range(classes):
-        store(cells, at + k * pitch, (load(cells, at + k * pitch) - lowest) * scale)
+        store(cells, at + k * pitch, minimum(load(cells, at + k * pitch) - lowest, limit) * scale)
     return cheapest

@@ -8,6 +8,7 @@ from latticeseg.jit.compiler import kernel
 from latticeseg.jit.threads import share
 from latticeseg.jit.vectors import LANES, claim, first_lanes, load, load_padded, splat, store, total, where
 from latticeseg.lattice.model import MIN_CLASS_PIXELS, ClassModel
+from latticeseg.params import Spec
 
 _RUN = 64 * LANES
 """Pixels that are summed in float32 before the sum moves to float64."""
@@ -67,7 +68,7 @@ def _add_moments(
 
 
 def reestimate(
-    model: ClassModel, pixels: Pixels, labels: np.ndarray, counted: np.ndarray, floor: float, spherical: bool
+    model: ClassModel, pixels: Pixels, labels: np.ndarray, counted: np.ndarray, floor: float, spec: Spec
 ) -> ClassModel:
     """The model of the labelled pixels that are `counted` (a uint8 mask, or empty for all)."""
     moments = np.zeros((-(-labels.size // _JOB), model.classes, pixels.channels, 3))
@@ -82,7 +83,11 @@ def reestimate(
     counts, sums, squares = moments.sum(axis=0).transpose(2, 0, 1)
     means = sums / np.maximum(counts, 1)
     variances = np.maximum(squares / np.maximum(counts, 1) - means**2, floor)
-    if spherical:
+    if spec.variance == "spherical":
         variances[:] = variances.mean(axis=1, keepdims=True)
     enough = counts >= MIN_CLASS_PIXELS
-    return ClassModel(np.where(enough, means, model.means), np.where(enough, variances, model.variances))
+    if spec.robust and enough.any() and (model.variances == model.variances[0]).all():
+        variances[:] = variances[enough[:, 0]].mean(axis=0)
+    else:
+        variances = np.where(enough, variances, model.variances)
+    return ClassModel(np.where(enough, means, model.means), variances)

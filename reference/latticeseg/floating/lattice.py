@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from latticeseg._support.errors import LatticesegError
+from latticeseg.fixed.formats import FAR_NATS, NEAR_NATS, far_nats
 from latticeseg.floating import estimation
 from latticeseg.floating.family import add_children, put_parents
 from latticeseg.floating.layout import Activations, Gaussians, Rule, Wiring, frozen, frozen_mask, pixels_of
@@ -95,8 +96,7 @@ class FloatLattice(Lattice):
 
     def reestimate(self) -> None:
         counted, floor = frozen_mask(self.picture.opaque), self.picture.variance_floor
-        spherical = self.spec.variance == "spherical"
-        self._model = estimation.reestimate(self._model, self._pixels, self.labels, counted, floor, spherical)
+        self._model = estimation.reestimate(self._model, self._pixels, self.labels, counted, floor, self.spec)
 
     def _check(self, name: str, array: np.ndarray | None, leading: tuple[int, ...] = ()) -> None:
         """The kernels check no bounds."""
@@ -111,7 +111,9 @@ class FloatLattice(Lattice):
     def _gaussians(self) -> Gaussians:
         variances = np.maximum(self._model.variances, self.picture.variance_floor)
         terms = self._model.means, 0.5 / variances, 0.5 * np.log(variances).sum(axis=1)
-        return Gaussians(*(np.array(term, np.float32, order="C") for term in terms))
+        means, precisions, offsets = (np.array(term, np.float32, order="C") for term in terms)
+        near, far = (float(NEAR_NATS), float(FAR_NATS)) if self.spec.robust else (np.inf, np.inf)
+        return Gaussians(means, precisions, offsets, (float(far_nats(self.picture.channels)), near, far))
 
     def _pass(self, iterations: int, links: Links) -> list[float]:
         spec = self.spec

@@ -39,6 +39,8 @@ class Gaussians(NamedTuple):
     means: np.ndarray
     precisions: np.ndarray
     offsets: np.ndarray
+    limits: tuple[float, float, float]
+    """The misfit past which a pixel is far from a class, and the most cost if it is near one, and if not."""
 
 
 class Activations(NamedTuple):

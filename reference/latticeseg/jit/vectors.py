@@ -249,3 +249,8 @@ def lowest_bit(builder: Any, word: Any) -> Any:
 def claim(builder: Any, counter: Any, amount: Any) -> Any:
     """Add to a one-element intp array that threads share, and return what it held."""
     return builder.atomic_rmw("add", counter.data, amount, "monotonic")
+
+
+@_primitive(_VECTOR, _VECTOR)
+def root(builder: Any, vector: Any) -> Any:
+    return _call(builder, f"llvm.sqrt.v{LANES}f32", _FLOATS, [vector])

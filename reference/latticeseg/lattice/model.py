@@ -4,6 +4,8 @@ import dataclasses
 
 import numpy as np
 
+from latticeseg.picture.shading import Shading
+
 MIN_CLASS_PIXELS = 8
 """Re-estimation leaves a class with fewer pixels as it was."""
 
@@ -14,6 +16,8 @@ class ClassModel:
 
     means: np.ndarray
     variances: np.ndarray
+    shading: Shading | None = dataclasses.field(default=None, kw_only=True)
+    """The field that is taken out of a picture before these classes apply."""
 
     @property
     def classes(self) -> int:

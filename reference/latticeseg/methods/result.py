@@ -9,6 +9,7 @@ import numpy as np
 from latticeseg.lattice.model import ClassModel
 from latticeseg.palette import colourize
 from latticeseg.params import Spec
+from latticeseg.picture.shading import Shading
 
 if TYPE_CHECKING:
     from latticeseg.regions import Region
@@ -46,6 +47,11 @@ class Result:
     """The labels of each level of `pyramid`, the base first."""
     regions: "list[Region] | None" = None
     """The region table of `regions`."""
+
+    @property
+    def shading(self) -> Shading | None:
+        """The field that was taken out of the picture, if any."""
+        return None if self.model is None else self.model.shading
 
     @property
     def iterations(self) -> int:

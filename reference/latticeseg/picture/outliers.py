@@ -3,7 +3,7 @@
 import numpy as np
 
 _SAMPLE_PIXELS = 20_000
-_OBJECT_PIXELS = 8
+_OBJECT_PIXELS = 3
 _TAIL = 0.005
 _REACH = 2
 """A wild value lies this many times the bulk's span outside the bulk."""

@@ -20,8 +20,11 @@ def model_port(model):
 
 @pytest.mark.parametrize("variance", ["diagonal", "spherical"])
 @pytest.mark.parametrize(("pixel_bits", "channels"), [(8, 3), (12, 1)])
-def test_gateware_equals_reference(variance, pixel_bits, channels):
-    spec = Params(classes=5, variance=variance, pixel_bits=pixel_bits, channels=channels).resolve()
+@pytest.mark.parametrize("robust", [True, False])
+def test_gateware_equals_reference(variance, pixel_bits, channels, robust):
+    spec = Params(
+        classes=5, robust=robust, variance=variance, pixel_bits=pixel_bits, channels=channels
+    ).resolve()
     formats = Formats.of(spec)
     top, rng = 2**pixel_bits - 1, np.random.default_rng(0)
     groups = [

@@ -3,8 +3,8 @@ import pytest
 from skimage import data
 
 from latticeseg import Params, segment
+from latticeseg.classes.finding import find_model
 from latticeseg.classes.labelled import model_of_labels
-from latticeseg.classes.starts import find_model
 from latticeseg.discs import make_discs
 from latticeseg.picture.picture import Picture
 
@@ -14,7 +14,7 @@ clusterings = pytest.mark.parametrize("start", ["kmeans", "kohonen", "fcm"])
 @clusterings
 def test_a_clustering_finds_distinct_colours_darkest_first(start):
     discs = make_discs(1, (64, 64), classes=4, separation=100)
-    model = find_model(Picture(discs.image), Params(classes=4, start=start))
+    model, _ = find_model(Picture(discs.image), Params(classes=4, start=start))
     np.testing.assert_allclose(model.means, discs.model.means, atol=1.5)
 
 
@@ -30,14 +30,14 @@ def test_a_clustering_is_seeded_and_starts_each_pixel_at_its_nearest_centre(star
 @clusterings
 def test_a_clustering_survives_a_flat_image_and_ignores_transparent_pixels(start):
     levels = np.array([[[9], [9], [250]]], np.uint8)
-    model = find_model(Picture(levels, opaque=levels[..., 0] == 9), Params(start=start))
+    model, _ = find_model(Picture(levels, opaque=levels[..., 0] == 9), Params(start=start))
     np.testing.assert_allclose(model.means, 9)
     assert (model.variances == 1).all()
 
 
 def test_fuzzy_centres_are_a_fixed_point_of_bezdeks_rule():
     levels = np.random.default_rng(0).normal([[90], [150]], 25, (2, 500)).astype(np.float32)
-    centres = find_model(Picture(levels[..., None]), Params(classes=2, start="fcm")).means
+    centres = find_model(Picture(levels[..., None]), Params(classes=2, start="fcm"))[0].means
     near, far = abs(levels.ravel() - centres)
     membership = 1 / (1 + (near / far) ** 2)
     assert np.average(levels.ravel(), weights=membership**2) == pytest.approx(centres[0, 0], abs=0.01)

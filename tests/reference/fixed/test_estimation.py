@@ -7,8 +7,8 @@ from latticeseg.fixed.formats import Formats
 from latticeseg.fixed.model import FixedModel
 
 
-def refit(pixels, labels, **options):
-    params = Params(channels=pixels.shape[-1], **options).resolve()
+def refit(pixels, labels, robust=False, **options):
+    params = Params(channels=pixels.shape[-1], robust=robust, **options).resolve()
     formats = Formats.of(params)
     ramp = ClassModel.grey_ramp(params.classes, params.channels, params.pixel_bits)
     before = FixedModel.quantize(ramp, formats)
@@ -30,6 +30,14 @@ def test_reestimation_by_hand():
     assert after.means.ravel().tolist() == [800, 56]
     assert after.scales.ravel().tolist() == [2896, 11585]
     assert after.offsets.tolist() == [22, 0]
+
+
+def test_classes_that_share_a_variance_go_on_sharing_one():
+    # Variances of 49 and 1 have the mean 25: the scale is 2^14 / (5√2) = 2317.05, and 16 ln 5 = 25.75.
+    pixels = np.array([93, 107] * 4 + [7] * 16, np.uint8)[:, None]
+    before, after, _ = refit(pixels, np.repeat([0, 1], [8, 16]), robust=True, classes=3)
+    assert after.means.ravel().tolist() == [800, 56, before.means[2, 0]]
+    assert after.scales.ravel().tolist() == [2317] * 3 and after.offsets.tolist() == [26] * 3
 
 
 def test_an_empty_or_tiny_class_keeps_its_model():

@@ -142,4 +142,4 @@ def test_reestimation_moves_the_costs_and_ignores_transparent_pixels():
     assert lattice.costs[1, 0, 0] < 10
     lattice.reestimate()
     assert lattice.model.means.ravel().tolist() == [40, 200]
-    assert lattice.costs[:, 0, 0].tolist() == [0, lattice.formats.cost_max]
+    assert lattice.costs[:, 0, 0].tolist() == [0, round(10 / 12 * 64)]

@@ -29,7 +29,7 @@ def test_a_model_keeps_its_classes(name, engine):
     assert (latticeseg.segment(SCENES[name], model=model, engine=engine).labels == SPOTS).mean() > 0.99
 
 
-@pytest.mark.parametrize("path", V1.glob("*.toml"), ids=lambda path: path.name)
+@pytest.mark.parametrize("path", sorted(V1.glob("*.toml")), ids=lambda path: path.name)
 def test_a_config_keeps_every_option(path):
     saved = {
         key: value
@@ -47,3 +47,8 @@ def test_a_cores_config_makes_its_core_again(cli, tmp_path):
         load_model(tmp_path / "latticeseg_core_model.json").means,
         load_model(V1 / "latticeseg_core_model.json").means,
     )
+
+
+def test_a_config_of_the_papers_preset_still_is_that_preset():
+    saved = latticeseg.Params.create(**load_config(V1 / "paper.toml"))
+    assert saved == latticeseg.Params.create("paper", classes=2, method="boundary").replace(regularize=0)

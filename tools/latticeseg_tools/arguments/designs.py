@@ -39,7 +39,7 @@ def recipe_of(
         return Recipe(params if sample is None else _for_labels(params, sample), shape=shape)
     if sample is not None:
         check_buildable(params.replace(classes=2))
-        planned = plan(sample, params, model)
+        planned = plan(sample, params, model, flat=shared.flat_of(args))
         assert planned.model is not None
         return Recipe(planned.asked, shape=shape, model=anchor(planned.model, planned.picture), plan=planned)
     return Recipe(params, shape=shape) if model is None else _with_model(params, shape, model)
@@ -71,7 +71,11 @@ def _with_model(params: Params, shape: Shape | None, model: AnchoredModel) -> Re
     scale = model.scale.with_bits(params.given().get("pixel_bits", model.scale.bits))
     levels = model.in_scale(scale)
     params = params.replace(pixel_bits=scale.bits, classes=model.classes, channels=model.channels)
-    return Recipe(params, shape=shape, model=AnchoredModel(levels.means, levels.variances, scale))
+    return Recipe(
+        params,
+        shape=shape,
+        model=AnchoredModel(levels.means, levels.variances, scale, shading=levels.shading),
+    )
 
 
 def _for_labels(params: Params, labels: np.ndarray) -> Params:

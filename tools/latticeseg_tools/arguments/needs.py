@@ -30,7 +30,7 @@ class Need:
 
 
 _WIDTHS = ("activation_bits", "cost_bits", "mean_fraction_bits")
-_LATTICE = ("segmentation", "lattice", "start", "variance", *_WIDTHS)
+_LATTICE = ("segmentation", "lattice", "start", "variance", "robust", *_WIDTHS)
 _UNLESS_GIVEN = {"engine": "rtl"} | dict.fromkeys(("model", "initial", "edges", "save_config"))
 
 
@@ -75,6 +75,7 @@ _NEEDS = [
         "where no classes are fitted",
         lambda run: _has_image(run) and not (run.model or run.initial),
     ),
+    Need(["flat"], "without an image", _has_image),
     Need(["variance"], "on a saved class model", lambda run: not run.model or run.adapt or _settles(run)),
     Need(["shapes"], "without --regularize", lambda run: run.regularize, but=["regularize"]),
     Need(

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from latticeseg import storage
+import numpy as np
+
+from latticeseg import images, storage
 from latticeseg._support import files
 from latticeseg.classes.anchored import AnchoredModel
 from latticeseg.methods.inputs import check_classes
@@ -105,6 +107,16 @@ def model_of(args: argparse.Namespace) -> AnchoredModel | None:
     return model
 
 
+def add_flat(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--flat", type=Path, metavar="FILE", help="a picture of the empty scene, to even the light"
+    )
+
+
+def flat_of(args: argparse.Namespace) -> np.ndarray | None:
+    return images.read_image(args.flat) if getattr(args, "flat", None) else None
+
+
 def add_executor(parser: argparse.ArgumentParser) -> None:
     """--scheduler and --jobs, for `latticeseg.executors.parallel_map`."""
     parser.add_argument("--scheduler", metavar="ADDRESS", help="run on the Dask cluster at this address")
@@ -113,7 +125,7 @@ def add_executor(parser: argparse.ArgumentParser) -> None:
 
 def shared_inputs(args: argparse.Namespace) -> list[Path | None]:
     """The files that the shared options read."""
-    return [args.config, getattr(args, "model", None)]
+    return [getattr(args, "flat", None), args.config, getattr(args, "model", None)]
 
 
 def check_outputs(args: argparse.Namespace, outputs: list[Any], inputs: list[Any]) -> None:

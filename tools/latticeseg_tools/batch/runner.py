@@ -126,7 +126,7 @@ class Batch:
         return self._tally
 
     def _jobs(self, segmenter: Segmenter) -> Iterator[Task]:
-        arrays = (segmenter.model, segmenter.initial, segmenter.edges)
+        arrays = (segmenter.model, segmenter.initial, segmenter.edges, segmenter.flat)
         setup = digest([code_digest(), segmenter.params.given(), segmenter.engine, pickle.dumps(arrays)])
         for source, name in self._sources.items():
             try:
@@ -153,7 +153,9 @@ class Batch:
             if not self._is_needed(key, targets.paths(segmenter.params)):
                 continue
             if segmenter.model is None and segmenter.initial is None and segmenter.params.method != "regions":
-                segmenter = with_shared_model(segmenter, fit_shared_model([source], segmenter.params))
+                segmenter = with_shared_model(
+                    segmenter, fit_shared_model([source], segmenter.params, segmenter.flat)
+                )
             try:
                 yield Task(source, decode(), segmenter, targets, key)
             except LatticesegError as error:

@@ -47,12 +47,13 @@ class Segmenter:
     model: ClassModel | None = None
     initial: np.ndarray | None = None
     edges: np.ndarray | None = None
+    flat: np.ndarray | None = None
 
     def apply(
         self, image: np.ndarray, targets: Targets, progress: Callable[[int, int], None] | None = None
     ) -> tuple[Result, dict[Path, bytes]]:
         """The result, and the content of each output file."""
-        plan = segmentation.plan(image, self.params, self.model, self.initial)
+        plan = segmentation.plan(image, self.params, self.model, self.initial, self.flat)
         if self.engine == "rtl":
             from latticeseg_sim import segment_rtl
 

@@ -14,7 +14,7 @@ class Setup:
     quick: bool = False
     """Run a small version, as a check that the benchmark works."""
     data: Path | None = None
-    """The BSDS500 folder."""
+    """The folder of the benchmark's data set."""
     plots: Path | None = None
     """An existing folder to draw plots in, or None for no plots."""
     scheduler: str | None = None

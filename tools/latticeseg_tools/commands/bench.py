@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--all", action="store_true", help="run the hardware benchmarks too")
     parser.add_argument("--list", action="store_true", help="name the benchmarks and stop")
     parser.add_argument("--quick", action="store_true", help="small versions, to see that they work")
-    parser.add_argument("--data", type=Path, metavar="DIR", help="the BSDS500 folder")
+    parser.add_argument("--data", type=Path, metavar="DIR", help="the folder of a benchmark's data set")
     parser.add_argument("--plots", type=Path, metavar="DIR", help="draw plots in this folder")
     shared.add_executor(parser)
 

@@ -70,6 +70,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--frames", type=shared.positive, metavar="N", help="send N frames, repeating or cutting the input")
     shared.add_model(parser)
+    shared.add_flat(parser)
     add = parser.add_argument_group("dataflow").add_argument
     add("--timing", metavar="MODE", help=f"a camera, {VIDEO_HELP}")
     add("--clock", type=megahertz, metavar="MHZ", help="the core's clock [default: pixel clock / lanes]")

@@ -41,6 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--baud", type=shared.positive, metavar="N", help="[default: the boards' 2000000]")
     add("--timeout", type=shared.positive, metavar="SECONDS", help="wait for the board [default 5]")
     shared.add_model(parser)
+    shared.add_flat(parser)
 
 
 def run(args: argparse.Namespace, params: Params) -> Outcome:

@@ -46,6 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--shared-model", action="store_true", help="fit one model to all inputs, so that labels agree")
     add("--initial", type=Path, metavar="FILE", help="start from this label map, or .npy of probabilities")
     add("--edges", type=Path, metavar="FILE", help="an edge mask for --method boundary; zero is no edge")
+    shared.add_flat(parser)
     add("--overlay", type=Path, metavar="FILE", help="also write the image tinted by its labels")
     add("--table", type=Path, metavar="FILE", help="also write each label's area, box, colour and neighbours")
     add("--save-levels", type=Path, metavar="DIR", help="also write each level of --method pyramid")
@@ -76,7 +77,7 @@ def _segmenter(args: argparse.Namespace, params: Params, model: ClassModel | Non
         found = Initial.of(initial, (len(initial), initial.shape[1])).classes
         check_classes(params.classes, found, args.initial, spare=True)
     edges = args.edges and images.read_mask(args.edges)
-    return Segmenter(params, args.engine, model, initial, edges)
+    return Segmenter(params, args.engine, model, initial, edges, shared.flat_of(args))
 
 
 def _run_one(args: argparse.Namespace, params: Params, model: ClassModel | None, output: Path) -> Outcome:
@@ -115,12 +116,14 @@ def _run_one(args: argparse.Namespace, params: Params, model: ClassModel | None,
         "regions" if result.regions else "classes": count,
         "iterations": result.iterations,
         "energies": result.energies,
-        "model": result.model,
+        "model": result.model and dataclasses.replace(result.model, shading=None),
+        "shading": result.shading is not None,
         "files": list(contents),
         "seconds": time.perf_counter() - started,
     }
     found = f"{count} regions" if result.regions else f"{count} classes, {result.iterations} iterations"
-    return Outcome(report, f"{output}: {width}×{height}, {found} ({params.method}, {args.engine})")
+    evened = ", with uneven light corrected" * (result.shading is not None)
+    return Outcome(report, f"{output}: {width}×{height}, {found} ({params.method}, {args.engine}){evened}")
 
 
 def _run_batch(args: argparse.Namespace, params: Params, model: ClassModel | None, output: Path) -> Outcome:
@@ -134,7 +137,7 @@ def _run_batch(args: argparse.Namespace, params: Params, model: ClassModel | Non
     if segmenter.model is None and (args.save_model or args.shared_model):
         if args.initial:
             raise LatticesegError("--initial sets each image's own classes; drop it to share one model")
-        segmenter = with_shared_model(segmenter, fit_shared_model(sources, params))
+        segmenter = with_shared_model(segmenter, fit_shared_model(sources, params, segmenter.flat))
     if args.save_model and segmenter.model:
         storage.save_model(args.save_model, segmenter.model)
     tally = batch.run(segmenter, args.scheduler, args.jobs)

@@ -28,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--fit", type=Path, metavar="IMAGE", help="make this image's size and class model the reset values"
     )
     shared.add_model(parser)
+    shared.add_flat(parser)
     parser.add_argument("--size", metavar="WxH", help="the frame size from reset [default: the widest 16:9]")
     parser.add_argument(
         "--prefix", metavar="NAME", help="begin every module and file with NAME_core [default: latticeseg]"

@@ -14,7 +14,6 @@ from latticeseg_tools.output import wording
 from latticeseg_tools.output.charts import Axis, Series, chart
 
 _SIGNALS = {
-    "deviation": "a pixel's distance from a class mean, in σ√2",
     "excess": "a class's cost above the cheapest, before the smoothness is applied",
     "cost": "the cost that the stages carry; saturating bars a class, by design",
     "support": "the weighted sum of the neighbours",

@@ -9,11 +9,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from latticeseg.fixed.formats import (
-    DEVIATION_BITS,
-    EXCESS_BITS,
     GAIN_BITS,
     MOMENT_FRACTION,
-    TERM_BITS,
     Formats,
 )
 from latticeseg.fixed.hopfield import PHASES, PRESSURE_BITS, SizeTerm
@@ -134,17 +131,32 @@ def _terms(params: Spec, formats: Formats) -> Counts:
         units * 3 * formats.mean_bits,
         units * (2 * formats.mean_bits + 1),
     )
-    yield "products", units * (scaled - DEVIATION_BITS + 2), units * (scaled + DEVIATION_BITS + TERM_BITS)
+    yield (
+        "products",
+        units * (scaled - formats.deviation_bits + 2),
+        units * (scaled + formats.deviation_bits + (formats.square_bits + 1)),
+    )
     if Geometry.of(params).tables:
         pairs = params.classes * params.channels
         yield "choice", 0.7 * pairs * (formats.mean_bits + formats.scale_bits) * params.control, pairs
         yield "filler", 50, 55
-        reading = params.lanes * layouts.pixel(formats).size if params.compact else terms * TERM_BITS
-        yield "tables", 0, reading + (params.lanes - 1) * (TERM_BITS + params.pixel_bits + pairs)
+        reading = (
+            params.lanes * layouts.pixel(formats).size
+            if params.compact
+            else terms * (formats.square_bits + 1)
+        )
+        yield (
+            "tables",
+            0,
+            reading + (params.lanes - 1) * ((formats.square_bits + 1) + params.pixel_bits + pairs),
+        )
 
 
 def _costs(params: Spec, formats: Formats) -> Counts:
-    neurons, total = params.lanes * params.classes, TERM_BITS + tree_depth(params.channels + 1)
+    neurons, total = (
+        params.lanes * params.classes,
+        (formats.square_bits + 1) + tree_depth(params.channels + 1),
+    )
     luts, ffs = _argmax(params.classes, total, params.compact)
     yield "totals", neurons * params.channels * total, neurons * params.channels * total
     yield "cheapest", params.lanes * luts, params.lanes * ffs
@@ -160,11 +172,11 @@ def _costs(params: Spec, formats: Formats) -> Counts:
             neurons * (2 * params.cost_bits + 6),
             neurons * params.cost_bits * (2 - params.compact),
         )
-        halves = EXCESS_BITS + GAIN_BITS - formats.gain_shift + 1
+        halves = formats.excess_bits + GAIN_BITS - formats.gain_shift + 1
         yield (
             "products",
             0,
-            neurons * (EXCESS_BITS + halves) + (params.lanes - params.compact) * GAIN_BITS,
+            neurons * (formats.excess_bits + halves) + (params.lanes - params.compact) * GAIN_BITS,
         )
 
 

@@ -4,7 +4,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from latticeseg.fixed.formats import DEVIATION_BITS, EXCESS_BITS, GAIN_BITS, TERM_BITS, Formats
+from latticeseg.fixed.formats import GAIN_BITS, Formats
 from latticeseg.fixed.hopfield import PHASES
 from latticeseg.params import Spec
 from latticeseg_hdl import timing
@@ -58,7 +58,7 @@ def memories(params: Spec) -> Iterator[Memory]:
     if Geometry.of(params).tables:
         yield Memory(
             "terms",
-            params.classes * TERM_BITS,
+            params.classes * (formats.square_bits + 1),
             2**params.pixel_bits,
             lanes * params.channels,
             parts=params.classes,
@@ -88,9 +88,9 @@ def products(params: Spec) -> Iterator[tuple[int, int, int]]:
     formats, neurons = Formats.of(params), params.lanes * params.classes
     terms = 1 if Geometry.of(params).tables else neurons * params.channels
     yield terms, formats.mean_bits, formats.scale_bits
-    yield terms, DEVIATION_BITS, DEVIATION_BITS
+    yield terms, formats.deviation_bits, formats.deviation_bits
     if params.data_term:
-        yield neurons, EXCESS_BITS, GAIN_BITS
+        yield neurons, formats.excess_bits, GAIN_BITS
     if params.statistics or kind_of(params).reestimates:
         yield params.lanes * params.channels, params.pixel_bits, params.pixel_bits
     if (params.statistics or params.core == "frame") and params.activation_bits > _LARGEST_SQUARE_IN_LUTS:
