@@ -80,7 +80,7 @@ def check_buildable(params: Params) -> None:
         f"hardware takes grey or colour pixels, not {spec.channels} channels": spec.channels not in (1, 3),
         "canny runs in software only; use edge_detector sobel": spec.method == "boundary"
         and spec.edge_detector == "canny",
-        "the competitive network runs in software only; use network hopfield": spec.regularize
+        f"the {spec.network} network runs in software only; use network hopfield": spec.regularize
         and spec.network != "hopfield",
         "gradient_weight needs the image, which the core does not keep; set it to 0": spec.regularize
         and spec.gradient_weight,

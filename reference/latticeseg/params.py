@@ -26,6 +26,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "variance": "spherical",
         "edge_detector": "canny",
         "merging": "paper",
+        "network": "sequential",
         "robust": False,
         "shading": "off",
     },
@@ -79,7 +80,7 @@ class Params:
     edge_detector: str = option(
         "auto",
         "boundary",
-        "edge detector (auto: canny in float, the on-chip sobel in fixed and hardware)",
+        "edge detector (auto: sobel, which the hardware has)",
         choices=("auto", "canny", "sobel"),
     )
     edge_threshold: float = option(
@@ -101,7 +102,12 @@ class Params:
         bounds=(0, 1000),
         auto=True,
     )
-    network: str = option("hopfield", "shapes", "regularising network", choices=("hopfield", "competitive"))
+    network: str = option(
+        "hopfield",
+        "shapes",
+        "regularising network (sequential: Hopfield's in the paper's own order)",
+        choices=("hopfield", "sequential", "competitive"),
+    )
     size_weight: float = option(0.001, "shapes", "Hopfield's B: keeps segment sizes", bounds=(0, 1))
     boundary_weight: float = option(0.5, "shapes", "Hopfield's C: shortens boundaries", bounds=(0.01, 100))
     gradient_weight: float = option(0.0, "shapes", "how far image edges hold a boundary", bounds=(0, 1))

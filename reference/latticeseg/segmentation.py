@@ -201,9 +201,7 @@ def run(
     if params.method == "boundary":
         if params.radius != 1:
             raise LatticesegError(f"method boundary needs radius 1, not {params.radius}; leave radius out")
-        own_detector = engine == "float" and plan.asked.edge_detector == "auto"
-        detecting = params.replace(edge_detector="canny") if own_detector else params
-        edges = find_edges(picture, detecting) if edges is None else checked_edges(edges, picture.shape)
+        edges = find_edges(picture, params) if edges is None else checked_edges(edges, picture.shape)
     lattice = make_lattice(picture, params, plan.model)
     if start is not None:
         lattice.restart(start.state)

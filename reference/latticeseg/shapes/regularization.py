@@ -15,7 +15,7 @@ _MAX_PIXELS = 2**30
 
 def regularize(
     labels: ArrayLike,
-    network: str = "hopfield",
+    network: str | None = None,
     *,
     engine: str = "float",
     image: ArrayLike | None = None,
@@ -25,13 +25,16 @@ def regularize(
 ) -> np.ndarray:
     """Smooth the shapes of an `(H, W)` label map while its segments keep about their sizes.
 
-    The result is a new array with the dtype and label values of `labels`. `network` is "hopfield" or
-    "competitive", and `engine` is "float" or "fixed". `iterations` is the option `regularize` under a
-    plainer name, and is 20 by default. `gradient_weight` lets the edges of `image` hold boundaries.
+    The result is a new array with the dtype and label values of `labels`. `network` is "hopfield",
+    "sequential" or "competitive", and `engine` is "float" or "fixed". `iterations` is the option
+    `regularize` under a plainer name, and is 20 by default. `gradient_weight` lets the edges of `image`
+    hold boundaries.
     """
     if iterations is not None:
         options["regularize"] = iterations
-    params = Params.create(preset, network=network, **options)
+    if network is not None:
+        options["network"] = network
+    params = Params.create(preset, **options)
     return regularize_labels(labels, params, engine, None if image is None else prepare(np.asarray(image)))
 
 
@@ -46,7 +49,7 @@ def regularize_labels(
     """`labels` after `shape_iterations(params)` iterations of `params.network`."""
     if engine not in ("float", "fixed"):
         raise LatticesegError(f"engine must be one of float, fixed, not {engine!r}")
-    if engine == "fixed" and params.network != "hopfield":
+    if engine == "fixed" and params.network == "competitive":
         raise LatticesegError("the competitive network has no fixed-point form; use hopfield or engine float")
     labels = _checked(labels)
     links = _links(labels, params, picture)
@@ -54,9 +57,9 @@ def regularize_labels(
         return labels.copy()
     values, segments = _numbered(labels)
     # The compiled networks are imported late, so that Numba loads only when it is needed.
-    if engine == "fixed":
+    if params.network == "hopfield":
         segments = fixed_hopfield.regularize(segments, params, iterations, links)
-    elif params.network == "hopfield":
+    elif params.network == "sequential":
         from latticeseg.shapes import hopfield
 
         segments = hopfield.regularize(segments, params, iterations, links)
@@ -84,7 +87,7 @@ def _checked(labels: ArrayLike) -> np.ndarray:
 def _links(labels: np.ndarray, params: Params, picture: Picture | None) -> np.ndarray | None:
     if not params.gradient_weight:
         return None
-    if params.network != "hopfield":
+    if params.network == "competitive":
         raise LatticesegError("gradient_weight belongs to the Hopfield network; use that, or leave it at 0")
     if picture is None:
         raise LatticesegError("gradient_weight needs the image that the labels describe; pass it too")

@@ -25,14 +25,14 @@ def test_an_edge_pixel_takes_the_label_of_a_side(engine):
     assert (labels == start)[X != 30].all()
 
 
-def test_the_detector_follows_the_engine_unless_it_is_named():
+def test_the_detector_is_the_hardwares_in_both_engines_unless_it_is_named():
     image = np.where(X < 30, 20, 220).astype(np.uint8)
 
     def thickness(**options):
         return segment(image, method="boundary", initial=X >= 30, **options).edges[32].sum()
 
-    assert [thickness(engine="float"), thickness(engine="fixed", edge_detector="canny")] == [1, 1]
-    assert [thickness(engine="fixed"), thickness(engine="float", edge_detector="sobel")] == [2, 2]
+    for engine in ("float", "fixed"):
+        assert [thickness(engine=engine), thickness(engine=engine, edge_detector="canny")] == [2, 1]
 
 
 def test_canny_closes_a_noisy_ring_between_colours_of_one_brightness():

@@ -51,4 +51,7 @@ def test_a_cores_config_makes_its_core_again(cli, tmp_path):
 
 def test_a_config_of_the_papers_preset_still_is_that_preset():
     saved = latticeseg.Params.create(**load_config(V1 / "paper.toml"))
-    assert saved == latticeseg.Params.create("paper", classes=2, method="boundary").replace(regularize=0)
+    # The network stays the one that the config names, which the hardware has.
+    assert saved == latticeseg.Params.create(
+        "paper", classes=2, method="boundary", regularize=0, network="hopfield"
+    )

@@ -100,7 +100,9 @@ def test_energy_is_equation_1(weighted):
 def test_sparse_hopfield_is_plain_descent(shape, b, gradient_weight):
     original, image = blobs(2, shape, 5), data.coffee()[100 : 100 + shape[0], 100 : 100 + shape[1]]
     links = link_weights(prepare(image), gradient_weight) if gradient_weight else None
-    found = regularize(original, iterations=4, size_weight=b, gradient_weight=gradient_weight, image=image)
+    found = regularize(
+        original, "sequential", iterations=4, size_weight=b, gradient_weight=gradient_weight, image=image
+    )
     assert (found != original).any()
     assert np.array_equal(found, descend(original, b, 0.5, 4, links))
 
@@ -116,7 +118,9 @@ def test_sparse_competitive_learning_is_the_dense_network(shape, segments):
 @pytest.mark.parametrize("size_weight", [0.001, 0.05, 1])
 def test_hopfield_energy_never_rises(size_weight):
     original, params = photo_labels(data.astronaut()[::4, ::4], 8), Params(size_weight=size_weight)
-    runs = [regularize(original, iterations=count, size_weight=size_weight) for count in range(21)]
+    runs = [
+        regularize(original, "sequential", iterations=count, size_weight=size_weight) for count in range(21)
+    ]
     energies = [energy(labels, original, params) for labels in runs]
     assert max(np.diff(energies)) <= 0
     assert energies[-1] < 0.7 * energies[0]

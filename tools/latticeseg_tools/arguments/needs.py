@@ -67,7 +67,7 @@ _NEEDS = [
     ),
     *map(_of_method, ("boundary", "multiscan", "pyramid", "regions")),
     Need(["boundary"], "with --edges", lambda run: not run.edges),
-    Need(["edge_sigma"], "without --edge-detector canny", lambda run: run.edge_detector != "sobel"),
+    Need(["edge_sigma"], "without --edge-detector canny", lambda run: run.edge_detector == "canny"),
     Need(["smoothness", "cost_bits"], "without --method mrf", lambda run: run.method == "mrf"),
     Need(["max_iterations", "tolerance", "patience"], "without --converge", _settles),
     Need(
@@ -81,7 +81,7 @@ _NEEDS = [
     Need(
         ["size_weight", "boundary_weight"],
         "on the competitive network",
-        lambda run: run.network == "hopfield",
+        lambda run: run.network != "competitive",
     ),
     Need(_WIDTHS, "on the float engine", lambda run: run.engine != "float" or run.save_config),
     Need(
