@@ -15,7 +15,7 @@ from latticeseg_hdl.link.link import Link
 from latticeseg_hdl.verilog.emission import Shipped
 
 
-def _check_linkable(params: Params) -> None:
+def check_linkable(params: Params) -> None:
     refusals = {
         "a board's link needs the control port; turn control on": not params.control,
         "a board's link carries labels, not colours; turn palette off": params.palette,
@@ -28,7 +28,7 @@ def _check_linkable(params: Params) -> None:
 
 class LinkTop(Elaboratable):
     def __init__(self, board: Board, design: Design) -> None:
-        _check_linkable(design.params)
+        check_linkable(design.params)
         self._board = board
         self._link = Link(design.params, Fraction(round(board.mhz * 1e6), board.baud), board.ram_bytes)
         self._shipped = Shipped(design)

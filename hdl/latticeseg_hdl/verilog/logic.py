@@ -101,7 +101,7 @@ class Logic(Expressions):
 
     def combine(self, statements: Sequence[Any], condition: Bits) -> None:
         """Fold statements into `wires`. An `always @*` block would stay X until an input changed."""
-        for statement in map(_static, statements):
+        for statement in map(static, statements):
             if isinstance(statement, _ast.Switch):
                 rest = exclusive = condition
                 for patterns, body, _ in statement.cases:
@@ -136,7 +136,7 @@ class Logic(Expressions):
         return _block(f"always @({clock.clk_edge}edge {self.text(self.bits(clock.clk))}{also})", body)
 
     def _lines(self, statements: Sequence[Any]) -> Iterator[str]:
-        for statement in map(_static, statements):
+        for statement in map(static, statements):
             if isinstance(statement, _ast.Switch):
                 yield from self._case(statement) if _is_case(statement) else self._ifs(statement)
             elif len(statement.lhs):
@@ -205,7 +205,7 @@ def _is_case(switch: _ast.Switch) -> bool:
     return plain and len(switch.test) > 1 and all(cases[:-1]) and cases[-1] != ()
 
 
-def _static(statement: Any) -> Any:
+def static(statement: Any) -> Any:
     """An assignment to a place that is chosen as it runs becomes a switch among the places."""
     match statement:
         case _ast.Assign(lhs=_ast.Part() as part):

@@ -1,40 +1,11 @@
-import collections
-import re
 import shlex
 
+import numpy as np
 import pytest
-from amaranth.back import rtlil
 
 from latticeseg.lattice.model import ClassModel
-from latticeseg.params import Params
 from latticeseg.storage import save_model
-from latticeseg_hdl.design import Design
-from latticeseg_hdl.verilog.emission import Top
 from latticeseg_tools.bench import Setup, estimates
-from latticeseg_tools.fpga.cost import structure
-
-GREY = {"classes": 2, "channels": 1, "stages": 2, "control": False}
-
-
-@pytest.mark.parametrize(
-    "options",
-    [
-        {"lanes": 2, "cost_unit": "tables", "regularize": 1, "max_width": 512},
-        {"method": "boundary", "camera": True, "camera_fifo": 100, "palette": True, "lanes": 2},
-        {"core": "frame", "max_width": 100, "max_height": 100, "activation_bits": 6, "stages": 1},
-    ],
-)
-def test_the_structure_is_the_gatewares(options):
-    design = Design.of(Params(**GREY | options))
-    text = rtlil.convert(Top(design), emit_src=False)
-    built = collections.Counter(
-        (int(w), int(d)) for w, d in re.findall(r"memory width (\d+) size (\d+)", text)
-    )
-    listed = collections.Counter()
-    for memory in structure.memories(design.params):
-        listed[memory.width + memory.constant_bits, memory.depth] += memory.count
-    assert listed == built
-    assert sum(count for count, _, _ in structure.products(design.params)) == text.count("cell $mul ")
 
 
 def test_frame_rate_and_latency(cli):
@@ -49,11 +20,11 @@ def test_frame_rate_and_latency(cli):
 @pytest.mark.parametrize(
     ("board", "options"),
     [
-        ("ulx3s", "--stages 64"),
-        ("icebreaker", "--lanes 8 --classes 16 --adapt --regularize 4"),
         ("icebreaker", "--cost-unit multipliers --no-compact"),
-        ("tangnano9k", "--core frame"),
-        ("ecpix5", "--core regularizer --regularize 32 --max-width 8000"),
+        pytest.param("tangnano9k", "--core frame", marks=pytest.mark.slow),
+        pytest.param("icebreaker", "--lanes 8 --classes 16 --adapt --regularize 4", marks=pytest.mark.slow),
+        pytest.param("icebreaker", "--pixel-bits 12 --max-width 320 --stages 1", marks=pytest.mark.slow),
+        pytest.param("ecpix5", "--core regularizer --regularize 32 --max-width 8000", marks=pytest.mark.slow),
     ],
 )
 def test_what_does_not_fit_names_a_design_that_does(cli, board, options):
@@ -87,6 +58,24 @@ def test_a_saved_model_sets_the_classes_and_channels(cli, tmp_path):
     )
 
 
+def test_with_no_control_port_the_model_is_part_of_the_logic(cli, tmp_path):
+    def dsps(variance):
+        save_model(
+            tmp_path / "model.json", ClassModel(np.array([[50.0], [200.0]]), np.full((2, 1), variance))
+        )
+        return cli(
+            "estimate", "--no-control", "--stages", 1, "--model", tmp_path / "model.json", "--json"
+        ).report["dsps"]
+
+    # 1 / √(2 × 128) is a power of two, which needs no multiplier.
+    assert (dsps(100), dsps(128)) == (6, 4)
+
+
+def test_flip_flops_that_cannot_be_placed_do_not_fit(cli):
+    ran = cli("estimate", "--board", "tangnano9k", "--stages", 4)
+    assert ran.status == 1 and "flip-flops of 3,900 that can be placed" in ran.out
+
+
 @pytest.mark.parametrize("board", ["icebreaker", "ulx3s", "ecpix5", "tangnano9k", "arty"])
 def test_each_boards_default_design_fits(cli, board):
     assert cli("estimate", "--board", board).status == 0
@@ -100,6 +89,9 @@ def test_each_boards_default_design_fits(cli, board):
         ("--mhz nan", "1000"),
         ("--board ulx3s --mhz 80", "--core-only"),
         ("--board arty --demo", "ulx3s"),
+        ("--board ulx3s --palette", "turn palette off"),
+        ("--board ulx3s --camera", "turn camera off"),
+        ("--board icebreaker --no-control", "turn control on"),
         ("--method pyramid", "software"),
         ("--video 1080p60 --max-width 640", "max_width"),
     ],
@@ -112,4 +104,4 @@ def test_refusals(cli, words, named):
 def test_held_out_designs():
     report = estimates.run(Setup())
     assert report["exact_brams_and_dsps"] == len(report["designs"])
-    assert max(report["worst_lut_error"], report["worst_ff_error"]) <= 0.1
+    assert report["worst_lut_error"] <= 0.067 and report["worst_ff_error"] <= 0.048

@@ -1,3 +1,4 @@
+import itertools
 import tomllib
 from xml.etree import ElementTree
 
@@ -37,7 +38,9 @@ def test_the_chosen_design_is_the_cheapest_that_agrees(cli, photo, tmp_path):
     ran = cli("explore", photo, "--board", "ulx3s", "--video", "1080p60", "--min-agreement", "98%", "--json")
     chosen, designs = ran.report["chosen"], ran.report["designs"]
     assert chosen["price"] == min(design["price"] for design in designs if design["agreement"] >= 0.98)
-    assert chosen["options"]["lanes"] == 2 and len({design["options"]["stages"] for design in designs}) > 5
+    assert chosen["options"]["lanes"] == 2 and {1, 2, 32} <= {
+        design["options"]["stages"] for design in designs
+    }
 
     config = tomllib.loads((tmp_path / "ulx3s-1080p60.toml").read_text())
     del config["version"]
@@ -52,6 +55,31 @@ def test_the_chosen_design_is_the_cheapest_that_agrees(cli, photo, tmp_path):
     assert cli("explore", photo, "--board", "ulx3s", "--video", "1080p60").refused(
         "1080p60.svg", "--overwrite"
     )
+
+
+@pytest.mark.slow
+def test_the_search_chooses_what_pricing_every_design_would(cli, photo):
+    asked = ["explore", photo, "--board", "icebreaker", "--video", "320x240p30", "--mean-fraction-bits", 1]
+    chosen = cli(*asked, "--min-agreement", "97%", "-o", "all.toml", "--json").report["chosen"]
+    singles = (
+        cli(*asked, "--stages", n, "--activation-bits", a, "--cost-bits", c, "-o", "one.toml", "--json")
+        for n, a, c in itertools.product((1, 2, 3, 4), (1, 2), range(3, 9))
+    )
+    designs = [ran.report["chosen"] for ran in singles if ran.status == 0]
+    assert chosen == min(
+        (each for each in designs if each["agreement"] >= 0.97), key=lambda each: each["price"]
+    )
+
+
+def test_a_core_that_the_link_cannot_serve_is_priced_alone(cli, photo):
+    pinned = ["--stages", 1, "--activation-bits", 1, "--cost-bits", 4, "--mean-fraction-bits", 1, "--camera"]
+    cost = cli("explore", photo, "--board", "ulx3s", "--video", "480p60", *pinned, "--json").report["chosen"][
+        "cost"
+    ]
+    alone = cli(
+        "estimate", "--board", "ulx3s", "--core-only", "--config", "ulx3s-480p60.toml", "--json"
+    ).report
+    assert cost == {name: alone[name] for name in cost}
 
 
 def test_given_options_stay_and_an_unreachable_agreement_fails(cli, photo, tmp_path):

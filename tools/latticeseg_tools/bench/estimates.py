@@ -4,7 +4,7 @@ from typing import Any
 
 from latticeseg_hdl.design import Design
 from latticeseg_tools.bench import Setup
-from latticeseg_tools.fpga.cost.census import census
+from latticeseg_tools.fpga.cost.calibration import synthesized
 from latticeseg_tools.fpga.fitting import fit
 from latticeseg_tools.fpga.target import Target
 from latticeseg_tools.output.wording import flags
@@ -41,7 +41,7 @@ def run(setup: Setup) -> dict[str, Any]:
 def _row(board: str, kind: str, options: dict[str, Any]) -> dict[str, Any]:
     target = Target.of(board, kind)
     estimated = fit(target.params(None, options), target)
-    guess, (real, _) = estimated.used, census(target, Design.of(estimated.params))
+    guess, real = estimated.used, synthesized(Design.of(estimated.params), target)
     return {
         "design": f"{target} {flags(options)}".strip(),
         "synthesised": str(real),

@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace, params: Params) -> Outcome:
     target = Target.of(args.board, args.kind, args.mhz)
     params, design = design_for(args, target)
-    design = dataclasses.replace(design, params=fitted(params, target))
+    design = dataclasses.replace(design, params=fitted(params, target, design))
     built = build(target, design, args.output, placer=args.placer, inputs=shared.shared_inputs(args))
     report = _report(target, built, args.output) | {
         "seed": design.params.seed,

@@ -44,11 +44,11 @@ def run(args: argparse.Namespace, params: Params) -> Outcome:
     target = Target.of(args.board or "ecpix5", kind, args.mhz)
     video = None if args.video is None else VideoTiming.parse(args.video)
     asked, design = design_for(args, target, (video.height, video.width) if video else None)
-    found = fit(asked, target)
+    found = fit(asked, target, design)
     spec, size = found.params, (design.width, design.height)
     passes = args.passes or StopRule.of(spec, size[0] * size[1]).max_passes if design.kind.keeps_frame else 1
     latency, period = timing.latency(spec, *size, passes), timing.frame_period(spec, *size, passes)
-    changes = None if found.fits else nearest(asked, target)
+    changes = None if found.fits else nearest(asked, target, design)
     report = {
         "board": target.board.name,
         "chip": target.chip.name,

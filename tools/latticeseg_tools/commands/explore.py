@@ -6,6 +6,7 @@ design is written as a config file, and beside it a plot of accuracy against cos
 """
 
 import argparse
+import contextlib
 from pathlib import Path
 
 from latticeseg import storage
@@ -13,6 +14,7 @@ from latticeseg._support import files
 from latticeseg._support.errors import LatticesegError
 from latticeseg._support.progress import track
 from latticeseg.params import Params
+from latticeseg_hdl.boards.link_top import check_linkable
 from latticeseg_hdl.design import Design
 from latticeseg_hdl.video.rasters import VideoTiming
 from latticeseg_tools.arguments import shared
@@ -30,6 +32,7 @@ from latticeseg_tools.output.outcome import Outcome
 from latticeseg_tools.output.wording import flags, percent
 from latticeseg_tools.search import exploration
 from latticeseg_tools.search.exploration import Point
+from latticeseg_tools.search.space import Space
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -50,8 +53,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, params: Params) -> Outcome:
-    target, video = Target.of(args.board, "board"), VideoTiming.parse(args.video)
-    params = Target.of(args.board).params(args.preset, args.options)
+    target, video = Target.of(args.board), VideoTiming.parse(args.video)
+    params = target.params(args.preset, args.options)
     if params.chosen_core != "stream":
         raise LatticesegError(
             "explore sizes the stream core, which live video needs; leave converge and core out"
@@ -65,14 +68,20 @@ def run(args: argparse.Namespace, params: Params) -> Outcome:
     pinned = [name for name, value in args.options.items() if value != "auto"]
     base = shared_params(plans).replace(max_width=params.max_width if "max_width" in pinned else video.width)
     Design.of(base, (video.height, video.width))  # Refuses what hardware cannot do.
-    points = exploration.measure(plans, exploration.candidates(base, pinned, target, video, mhz), video)
+    with contextlib.suppress(LatticesegError):  # A core that the link cannot serve is priced alone.
+        check_linkable(base)
+        target = Target.of(args.board, "board")
+    space = Space(base, target)
+    wanted = DEFAULT_AGREEMENT if args.min_agreement is None else args.min_agreement
+    points = exploration.search(
+        space, plans, exploration.candidates(space, pinned, video, mhz), video, wanted
+    )
 
     best = exploration.frontier(points)
-    wanted = DEFAULT_AGREEMENT if args.min_agreement is None else args.min_agreement
     fallback = best[-1] if args.min_agreement is None else None
     chosen = next((point for point in best if point.agreement >= wanted), fallback)
     lines = [
-        f"{len(points)} designs take {video} on the {target.chip.name} at up to {mhz:g} MHz.",
+        f"Designs that take {video} on the {target.chip.name} at up to {mhz:g} MHz.",
         "The most accurate at each depth, and (*) the chosen one; costs are estimates:",
     ]
     lines += _table(best, chosen)

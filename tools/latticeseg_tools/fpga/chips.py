@@ -51,6 +51,11 @@ class Family:
     place: str = ""
     pack: str = ""
     bitstream: str = ""
+    lut_inputs: int = 4
+    soft_bits: int = 2
+    """Sums of up to this many bits get no carry chain."""
+    any_reset: bool = False
+    """Whether a flip-flop can be reset to the value that it does not start with."""
     paired_luts: float | None = None
     """Where a flip-flop is fed through its own cell's LUT: the share of LUTs that have one."""
 
@@ -67,13 +72,14 @@ ICE40 = Family(
     "ice40",
     "synth_ice40 -dsp -device u",
     {"SB_LUT4": _LUT, "SB_DFF*": _FF, "SB_RAM40_4K*": _BRAM, "SB_MAC16": _DSP},
-    rams=[*_modes((2, 4, 8), 2048, 64), RamMode(16, 256, 1, 64)],
+    rams=[RamMode(width, 4096 // width, 1, 64) for width in (2, 4, 8, 16)],
     multiplier_bits=(16, 16),
     least_product_bits=11,
     constraints=f"{TOP}.pcf",
     place=f"nextpnr-ice40 --pcf {TOP}.pcf --asc {TOP}.routed",
     pack=f"icepack {TOP}.routed {TOP}.bin",
     bitstream=f"{TOP}.bin",
+    any_reset=True,
     paired_luts=0.35,
 )
 ECP5 = Family(
@@ -94,6 +100,7 @@ ECP5 = Family(
     place=f"nextpnr-ecp5 --lpf {TOP}.lpf --textcfg {TOP}.routed",
     pack=f"ecppack --compress {TOP}.routed {TOP}.bit",
     bitstream=f"{TOP}.bit",
+    soft_bits=4,
 )
 GOWIN = Family(
     "gowin",
@@ -140,6 +147,8 @@ XILINX = Family(
     multiplier_bits=(24, 17),
     least_product_bits=9,
     constraints=f"{TOP}.xdc",
+    lut_inputs=6,
+    any_reset=True,
 )
 
 
@@ -156,23 +165,31 @@ class Chip:
     pack: str = ""
     options: Mapping[str, Any] = dataclasses.field(default_factory=dict)
     """What suits any core on this chip."""
+    placeable_ffs: int | None = None
+    """The most that nextpnr finds room for, where that is well short of all."""
 
     def shares(self, used: Resources) -> dict[str, float]:
         """Where a LUT and a flip-flop share a cell, the LUTs' share is that of the cells."""
-        return dataclasses.replace(used, luts=self._cells(used)).shares(self.capacity)
+        return self._in_cells(used).shares(self._usable)
 
     def lacks(self, used: Resources) -> str:
         """In words, what a design needs more of than there is."""
         nouns = NAMES | ({} if self.family.paired_luts is None else {"luts": "logic cells"})
-        needed = dataclasses.replace(used, luts=self._cells(used))
-        short = (name for name, share in self.shares(used).items() if share > 1)
         return ", ".join(
-            f"{getattr(needed, name):,} {nouns[name]} of {getattr(self.capacity, name):,}" for name in short
+            f"{getattr(self._in_cells(used), name):,} {nouns[name]} of {getattr(self._usable, name):,}"
+            + " that can be placed" * (getattr(self._usable, name) < getattr(self.capacity, name))
+            for name, share in self.shares(used).items()
+            if share > 1
         )
 
-    def _cells(self, used: Resources) -> int:
+    @property
+    def _usable(self) -> Resources:
+        return dataclasses.replace(self.capacity, ffs=self.placeable_ffs or self.capacity.ffs)
+
+    def _in_cells(self, used: Resources) -> Resources:
         paired = self.family.paired_luts
-        return used.luts if paired is None else used.luts + max(0, used.ffs - round(paired * used.luts))
+        lone = 0 if paired is None else max(0, used.ffs - round(paired * used.luts))
+        return used + Resources(luts=lone)
 
 
 _ECP5_85 = Resources(luts=83_640, ffs=83_640, brams=208, dsps=156)
@@ -198,6 +215,7 @@ CHIPS = {
             "--device GW1NR-LV9QN88PC6/I5 --vopt family=GW1N-9C",
             "-d GW1N-9C",
             {"compact": True},
+            placeable_ffs=3900,
         ),
         Chip("XC7A35T", XILINX, Resources(luts=20_800, ffs=41_600, brams=100, dsps=90), 100),
     )

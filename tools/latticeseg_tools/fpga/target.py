@@ -14,10 +14,9 @@ from latticeseg_hdl.design import Design
 from latticeseg_hdl.verilog.emission import Shipped
 from latticeseg_tools.fpga.chips import CHIPS, Chip
 from latticeseg_tools.fpga.harness import Harness
-from latticeseg_tools.fpga.resources import Resources
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, eq=False)
 class Target:
     board: Board
     kind: str
@@ -25,8 +24,6 @@ class Target:
     mhz: float
     options: Mapping[str, Any]
     top: Callable[[Design], Any]
-    extras: Resources
-    """The block RAMs and DSPs that the top level adds to the core's."""
 
     @classmethod
     def of(cls, name: str, kind: str = "core", mhz: float | None = None) -> Self:
@@ -34,18 +31,15 @@ class Target:
             raise LatticesegError(f"board must be one of {', '.join(BOARDS)}, not {name!r}")
         board = BOARDS[name]
         if kind == "core":
-            return cls(board, kind, mhz or board.mhz, {}, _harness, Resources())
+            return cls(board, kind, mhz or board.mhz, {}, _harness)
         if kind == "demo" and not board.has_demo:
             having = ", ".join(other.name for other in BOARDS.values() if other.has_demo)
             raise LatticesegError(f"{name} has no demo; use --board {having}")
         if mhz not in (None, board.mhz):
             raise LatticesegError(f"{name}'s top level runs at {board.mhz:g} MHz; --mhz needs --core-only")
         if kind == "demo":
-            top = functools.partial(DemoTop, board)
-            return cls(board, kind, board.mhz, DEMO_OPTIONS, top, Resources(brams=12, dsps=12))
-        return cls(
-            board, kind, board.mhz, board.options, functools.partial(LinkTop, board), Resources(brams=1)
-        )
+            return cls(board, kind, board.mhz, DEMO_OPTIONS, functools.partial(DemoTop, board))
+        return cls(board, kind, board.mhz, board.options, functools.partial(LinkTop, board))
 
     def __str__(self) -> str:
         what = {"board": "top level", "demo": "demo", "core": "core alone"}[self.kind]

@@ -1,23 +1,22 @@
 """The search over lanes, stages and bit widths for a video mode on a board."""
 
 import dataclasses
+import functools
 import itertools
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
 
 from latticeseg._support import progress
 from latticeseg._support.errors import LatticesegError
-from latticeseg.params import Params
 from latticeseg.segmentation import Plan, run
-from latticeseg_hdl.design import MAX_NEURONS
 from latticeseg_hdl.video.rasters import VideoTiming
 from latticeseg_tools.compare.causes import settled_stages
-from latticeseg_tools.fpga.fitting import Fit, fit
+from latticeseg_tools.fpga.fitting import Fit
 from latticeseg_tools.fpga.resources import Resources
-from latticeseg_tools.fpga.target import Target
 from latticeseg_tools.fpga.video import needed_mhz
+from latticeseg_tools.search.space import Options, Space, smallest
 
 _PIXEL_BUDGET = 300_000
 _BAND_ROWS = 48
@@ -46,77 +45,77 @@ def sampled(plan: Plan, images: int) -> Plan:
     return dataclasses.replace(plan, picture=dataclasses.replace(plan.picture, levels=levels, opaque=None))
 
 
-def candidates(
-    base: Params, pinned: Collection[str], target: Target, video: VideoTiming, mhz: float
-) -> list[Fit]:
-    """The designs that keep up and fit, each with the fewest lanes that do.
+def candidates(space: Space, pinned: Collection[str], video: VideoTiming, mhz: float) -> list[Options]:
+    """The designs that keep up, each with the fewest lanes that do, as deep as the narrowest fits.
 
-    The `pinned` options stay as in `base`.
+    The `pinned` options stay as they are.
     """
-    spec = base.resolve()
+    spec = space.base.resolve()
     exact = spec.activation_bits
     ranges: dict[str, Sequence[int]] = {
-        "lanes": (1, 2, 4, 8),
         "stages": (1, 2, 3, 4, 6, 8, 12, 16, 24, 32),
         "activation_bits": range(max(1, exact - 2), exact + 1),
-        "cost_bits": range(3, 9) if base.data_term else [base.cost_bits],
+        "cost_bits": range(3, 9) if spec.data_term else [spec.cost_bits],
         "mean_fraction_bits": (1, 3),
+        "lanes": (1, 2, 4, 8),
     }
     ranges |= {name: [getattr(spec, name)] for name in ranges if name in pinned}
-    lanes = ranges.pop("lanes")
-    found, fast = [], []
+    lanes, fast = ranges.pop("lanes"), list[Options]()
     for values in itertools.product(*ranges.values()):
-        for params in (base.replace(lanes=n, **dict(zip(ranges, values, strict=True))) for n in lanes):
-            if (
-                needed_mhz(video, params) > mhz
-                or params.lanes * params.resolve().stages * spec.classes > MAX_NEURONS
-            ):
-                continue
-            fast.append(fit(params, target))
-            if not fast[-1].excess:
-                found.append(fast[-1])
-                break
+        designs = ({"lanes": n, **dict(zip(ranges, values, strict=True))} for n in lanes)
+        keeping_up = (each for each in designs if needed_mhz(video, space.base.replace(**each)) <= mhz)
+        fast += itertools.islice(keeping_up, 1)
     if not fast:
         raise LatticesegError(
             f"no core keeps up with {video} at {mhz:g} MHz with up to {max(lanes)} lane(s);"
             " choose a slower mode, a faster board or a higher --mhz"
         )
-    if not found:
-        least = min(fast, key=lambda each: each.excess)
+    if not space.has_room(fast[0]):
         raise LatticesegError(
-            f"no core for {video} fits the {target.chip.name} with room to spare"
-            f" (the smallest has {least.used});"
+            f"no core for {video} fits the {space.target.chip.name} with room to spare"
+            f" (the smallest has {space.fit(fast[0]).used});"
             " choose a smaller mode, fewer classes or a larger board"
         )
-    return found
+    narrowest = {design["stages"]: design for design in reversed(fast)}
+    deepest = space.last_with_room(sorted(narrowest), narrowest.__getitem__)["stages"]
+    return [design for design in fast if design["stages"] <= deepest]
 
 
-def measure(plans: Sequence[Plan], designs: Sequence[Fit], video: VideoTiming) -> list[Point]:
-    """One run of the fixed engine, watched after each iteration, serves every count of stages."""
+def search(
+    space: Space, plans: Sequence[Plan], designs: Sequence[Options], video: VideoTiming, wanted: float
+) -> list[Point]:
+    """The designs that were priced and fit, by price.
 
-    def changed(plan: Plan, **changes: Any) -> Plan:
-        return plan.replace(regularize=0, **changes)
+    They include the cheapest that reaches `wanted`, and each depth's most accurate if that is a gain.
+    """
+    agreement, best = _agreement(plans, max(design["stages"] for design in designs)), -1.0
+    depths = [list(group) for _, group in itertools.groupby(designs, key=lambda design: design["stages"])]
+    for group in progress.track(depths, "measuring", unit="depth"):
+        better = sorted((each for each in group if agreement(each) > best), key=agreement, reverse=True)
+        best = next((agreement(each) for each in better if space.has_room(each)), best)
+    for design in smallest(designs, lambda design: agreement(design) >= wanted):
+        space.has_room(design)
 
-    settled = [run(changed(plan, stages=settled_stages(plan.params))).labels for plan in plans]
-    pixels = sum(labels.size for labels in settled)
-    groups: dict[tuple[int, ...], list[Fit]] = {}
-    for design in designs:
-        groups.setdefault(tuple(getattr(design.params, name) for name in _WIDTHS), []).append(design)
+    def point(design: Options, found: Fit) -> Point:
+        options = design | {"cost_unit": found.params.cost_unit}
+        return Point(options, agreement(design), found.used, found.price, needed_mhz(video, found.params))
 
-    points = []
-    for widths, group in progress.track(groups.items(), "measuring", len(groups), "design"):
-        stages = max(design.params.stages for design in group)
-        options = dict(zip(_WIDTHS, widths, strict=True))
-        agreeing = sum(
-            _agreeing(changed(plan, stages=stages, **options), wanted)
-            for plan, wanted in zip(plans, settled, strict=True)
-        )
-        for design in group:
-            params = design.params
-            shape = {"lanes": params.lanes, "stages": params.stages, **options, "cost_unit": params.cost_unit}
-            share = float(np.asarray(agreeing)[params.stages] / pixels)
-            points.append(Point(shape, share, design.used, design.price, needed_mhz(video, params)))
+    points = (point(design, found) for design, found in space.priced if not found.excess)
     return sorted(points, key=lambda point: (point.price, -point.agreement))
+
+
+def _agreement(plans: Sequence[Plan], stages: int) -> Callable[[Options], float]:
+    """One run of the fixed engine, watched after each iteration, serves every count of stages."""
+    plans = [plan.replace(regularize=0) for plan in plans]
+    settled = [run(plan.replace(stages=settled_stages(plan.params))).labels for plan in plans]
+
+    @functools.cache
+    def by_stages(*widths: int) -> Any:
+        options = dict(zip(_WIDTHS, widths, strict=True), stages=stages)
+        counts = map(_agreeing, (plan.replace(**options) for plan in plans), settled)
+        return sum(counts) / sum(labels.size for labels in settled)
+
+    return lambda design: float(by_stages(*(design[name] for name in _WIDTHS))[design["stages"]])
 
 
 def _agreeing(plan: Plan, wanted: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Agreement and estimated cost against each bit width, and the cheapest widths that agree well enough."""
 
+import contextlib
 import dataclasses
 import itertools
 from collections.abc import Sequence
@@ -11,12 +12,12 @@ from latticeseg._support.errors import LatticesegError
 from latticeseg.lattice.model import ClassModel
 from latticeseg.params import Params
 from latticeseg.segmentation import Plan, run
-from latticeseg_hdl.design import check_buildable
 from latticeseg_tools.compare.samples import Sample, shared_params
-from latticeseg_tools.fpga.fitting import Fit, fit
+from latticeseg_tools.fpga.fitting import fit
 from latticeseg_tools.fpga.resources import Resources
 from latticeseg_tools.fpga.target import Target
 from latticeseg_tools.output.wording import flags
+from latticeseg_tools.search.space import Space, smallest, within
 
 MAX_PIXELS = 2**27
 _HOPELESS, _NOISE_PIXELS = 2, 16
@@ -63,7 +64,7 @@ def sweep(
 
 class _Search:
     def __init__(self, plans: list[Plan], target: Target) -> None:
-        self.plans, self.target = plans, target
+        self.plans = plans
         self.floats = [run(plan).labels for plan in plans]
         self.measured: dict[tuple[int, ...], float] = {}
         asked = shared_params(plans)
@@ -76,46 +77,38 @@ class _Search:
         }
         if not params.data_term:
             del self.ranges["cost_bits"]
-        self.hardware: Params | None
-        try:
-            check_buildable(params)
+        self.space: Space | None = None
+        with contextlib.suppress(LatticesegError):
             # One cost unit for all widths, so that the costs differ by the widths alone.
-            self.hardware = fit(asked.replace(**target.chip.options), target).params
-        except LatticesegError:
-            self.hardware = None
+            self.space = Space(fit(asked.replace(**target.chip.options), target).params, target)
 
     def point(self, widths: Widths) -> WidthChoice:
-        priced = self._priced(widths)
-        return WidthChoice(widths, flags(widths), self._agreement(widths), priced.used if priced else None)
+        cost = self.space.fit(widths).used if self.space else None
+        return WidthChoice(widths, flags(widths), self._agreement(widths), cost)
 
     def cheapest(self, wanted: float) -> WidthChoice | None:
-        """The first to agree, in order of price, or of bits where there is no hardware."""
-        designs = [
+        """By price, or by bits where there is no hardware."""
+        designs = (
             dict(zip(self.ranges, bits, strict=True)) for bits in itertools.product(*self.ranges.values())
-        ]
-        designs.sort(
-            key=lambda widths: priced.price if (priced := self._priced(widths)) else sum(widths.values())
         )
         widest = {name: values[-1] for name, values in self.ranges.items()}
         floor = 1 - _HOPELESS * (1 - wanted) - _NOISE_PIXELS / sum(labels.size for labels in self.floats)
-        for widths in progress.track(designs, "searching", unit="design"):
+        hopeless: list[Widths] = []
+
+        def agrees(widths: Widths) -> bool:
             # A width is first tried with the others at their widest, which rules out many designs at once.
-            trials = [*(widest | {name: bits} for name, bits in widths.items()), widths]
-            hopeless = any(
-                self._ruled_out(widths, floor) or self._agreement(trial) < floor for trial in trials
-            )
-            if not hopeless and self._agreement(widths) >= wanted:
-                return self.point(widths)
-        return None
+            for trial in (*(widest | {name: bits} for name, bits in widths.items()), widths):
+                if any(within(widths, other) for other in hopeless):
+                    return False
+                if self._agreement(trial) < floor:
+                    hopeless.append(trial)
+            return self._agreement(widths) >= wanted
 
-    def _ruled_out(self, widths: Widths, floor: float) -> bool:
-        return any(
-            share < floor and all(mine <= theirs for mine, theirs in zip(widths.values(), bits, strict=True))
-            for bits, share in self.measured.items()
-        )
+        found = map(self.point, smallest(designs, agrees))
+        return min(found, key=lambda each: self._price(each.widths), default=None)
 
-    def _priced(self, widths: Widths) -> Fit | None:
-        return None if self.hardware is None else fit(self.hardware.replace(**widths), self.target)
+    def _price(self, widths: Widths) -> float:
+        return self.space.fit(widths).price if self.space else sum(widths.values())
 
     def _agreement(self, widths: Widths) -> float:
         key = tuple(widths.values())

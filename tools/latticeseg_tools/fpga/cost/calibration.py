@@ -1,22 +1,22 @@
 """Fits the estimate's factors to small designs, synthesised by Yosys.
 
-Run it after a change to the gateware or to Yosys: python -m latticeseg_tools.fpga.cost.calibration
+Run it after a change to Yosys or to how it is called: python -m latticeseg_tools.fpga.cost.calibration
 """
 
 import json
-from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.optimize import nnls
 
+from latticeseg._support.cache import cached_build
 from latticeseg._support.files import write_text
+from latticeseg._support.programs import yosys_version
 from latticeseg.params import Params
 from latticeseg_hdl.design import Design
-from latticeseg_tools.fpga.cost.census import census
-from latticeseg_tools.fpga.cost.estimate import FACTORS, Factors, key, parts
-from latticeseg_tools.fpga.cost.logic import Part
+from latticeseg_tools.fpga.cost.estimate import FACTORS, counts
 from latticeseg_tools.fpga.resources import Resources
+from latticeseg_tools.fpga.synthesis import NETLIST, prepare_sources, run_synthesis
 from latticeseg_tools.fpga.target import Target
 
 _GREY = {"channels": 1, "cost_unit": "multipliers"}
@@ -38,65 +38,59 @@ DESIGNS: list[tuple[str, dict[str, Any]]] = [
         _GREY | {"stages": 4, "classes": 2, "lanes": 4, "control": False, "camera": True, "cost_bits": 8},
     ),
     ("core", _GREY | {"stages": 1, "adapt": True, "regularize": 1, "size_weight": 0, "pixel_bits": 10}),
+    ("core", _GREY | {"stages": 1, "classes": 9, "cost_bits": 9, "delta": 0.25, "max_width": 1024}),
+    ("core", _TABLES | {"stages": 5, "classes": 2, "method": "boundary", "delta": 0.1, "max_width": 100}),
 ]
-"""What surrounds the core, and its options. Between them they have every part."""
+"""What surrounds the core, and its options."""
 
-_FEW = (0, 1, 4, 5, 6)
-_OTHER_BOARDS = {"ice40": "icebreaker", "xilinx": "arty"}
+_BOARDS = ("ulx3s", "icebreaker", "arty", "tangnano9k")
+_PRIORS = {
+    "luts": {
+        "luts": 1,
+        "sums": 1,
+        "steps": 1,
+        "compares": 1,
+        "chains": 0,
+        "inverted": 0,
+        "gated": 0,
+        "fed": 0,
+    },
+    "ffs": {"ffs": 1, "product_ffs": 1},
+}
+"""About what one of each of `tally`'s counts takes."""
+_PULL = 0.03
+"""How hard a factor is drawn to its prior, against a design's relative error."""
 
-_PULL = 0.1
-"""How hard a factor is drawn to its prior, against a block's relative error."""
-_SMALL_BLOCK = 100
 
-Observation = tuple[list[Part], Mapping[str, Resources]]
+def synthesized(design: Design, target: Target) -> Resources:
+    """The counts that a build would report. Synthesis runs once, then is cached."""
+    family = target.chip.family
+    sources = prepare_sources(target.top(design), target.board.platform(), family)
+
+    def synthesize(folder: Path) -> None:
+        (folder / "used.json").write_text(json.dumps(vars(run_synthesis(sources, family, folder))))
+        (folder / NETLIST).unlink()
+
+    folder = cached_build("synthesis", [sources, family, yosys_version()], synthesize)
+    return Resources(**json.loads((folder / "used.json").read_text()))
 
 
-def observe(board: str, designs: Sequence[tuple[str, dict[str, Any]]]) -> list[Observation]:
-    observations: list[Observation] = []
-    for kind, options in designs:
+def calibrate(board: str) -> dict[str, dict[str, float]]:
+    """The factors of its chip's family, by least squares."""
+    observed = []
+    for kind, options in DESIGNS:
         target = Target.of(board, kind)
         design = Design.of(Params(**{**target.chip.options, **options}))
-        observations.append((parts(design.params, target.chip.family, kind), census(target, design)[1]))
-    return observations
-
-
-def fit(observations: Sequence[Observation], resource: str, prior: Mapping[str, float]) -> dict[str, float]:
-    """Least squares on each block's relative error, with no factor below zero.
-
-    What the designs leave open stays near `prior`, scaled to their overall size.
-    """
-    seen = {key(part) for found, _ in observations for part in found if getattr(part, resource)}
-    names = sorted(seen | prior.keys())
-    rows, used = [], []
-    for found, blocks in observations:
-        for block in sorted({part.block for part in found}):
-            mine = [part for part in found if part.block == block]
-            rows.append(
-                [sum(getattr(part, resource) for part in mine if key(part) == name) for name in names]
-            )
-            used.append(getattr(blocks.get(block, Resources()), resource))
-    counts, wanted = np.array(rows), np.array(used)
-    start = np.array([prior.get(name, 1.0) for name in names])
-    start *= wanted.sum() / (counts @ start).sum()
-    weights = 1 / (wanted + _SMALL_BLOCK)
-    factors, _ = nnls(
-        np.vstack([counts * weights[:, None], _PULL * np.eye(len(names))]),
-        np.concatenate([wanted * weights, _PULL * start]),
-    )
-    return {name: round(float(factor), 3) for name, factor in zip(names, factors, strict=True)}
-
-
-def calibrate() -> dict[str, Factors]:
-    """The ECP5 gets every design. The other families start from its factors, and get a few."""
-    observations = observe("ulx3s", DESIGNS)
-    ecp5 = {resource: fit(observations, resource, {}) for resource in ("luts", "ffs")}
-    # Gowin's LUT4s and carry cells are mapped as the ECP5's are.
-    factors: dict[str, Factors] = {"ecp5": ecp5, "gowin": ecp5}
-    for family, board in _OTHER_BOARDS.items():
-        observations = observe(board, [DESIGNS[n] for n in _FEW])
-        factors[family] = {resource: fit(observations, resource, prior) for resource, prior in ecp5.items()}
+        observed.append((counts(design, target), vars(synthesized(design, target))))
+    factors = {}
+    for resource, priors in _PRIORS.items():
+        rows = [[found[name] / used[resource] for name in priors] for found, used in observed]
+        wanted = [1] * len(rows) + [_PULL * prior for prior in priors.values()]
+        fitted = np.linalg.lstsq(np.vstack([rows, _PULL * np.eye(len(priors))]), wanted)[0]
+        factors[resource] = dict(zip(priors, fitted.round(3).tolist(), strict=True))
     return factors
 
 
 if __name__ == "__main__":
-    write_text(str(FACTORS), json.dumps(calibrate(), indent=1) + "\n")
+    by_family = {Target.of(board).chip.family.name: calibrate(board) for board in _BOARDS}
+    write_text(str(FACTORS), json.dumps(by_family, indent=1) + "\n")

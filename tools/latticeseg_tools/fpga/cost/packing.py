@@ -1,9 +1,8 @@
 """How Yosys packs a memory into a family's RAMs, and a product into its multipliers."""
 
 import dataclasses
-import functools
 import math
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from latticeseg_tools.fpga.chips import Family, RamMode
 
@@ -14,53 +13,54 @@ _READ_FIRST_COST = 12
 
 @dataclasses.dataclass(frozen=True)
 class Memory:
-    """`count` alike memories of one block of the core. Only their `read` bits are ever looked at."""
+    """With one port to read. Only its `read` bits are ever looked at."""
 
-    block: str
     width: int
     depth: int
-    count: int = 1
-    read: frozenset[int] | None = None
+    read: Sequence[int] | None = None
     forced: bool = True
     """Whether it must be block RAM."""
     may_collide: bool = False
-    constant_bits: int = 0
-    """Further bits of a word, which Yosys finds constant and drops unless it reads Verilog."""
     parts: int = 1
     """The parts of a word that are written apart."""
+    clocked: bool = True
 
 
-class Packed(NamedTuple):
-    """Of one memory: its block RAMs, its LUTs that serve as RAM, and how many banks deep it is."""
-
-    brams: int
-    luts: int
-    banks: int
-
-
-@functools.lru_cache(4096)
-def pack(memory: Memory, family: Family) -> Packed:
+def pack(memory: Memory, family: Family) -> dict[str, int]:
     """By the cheapest mode. The words of all banks lie end to end across the cells, in whole bytes."""
-    if not family.place:
-        memory = dataclasses.replace(memory, width=memory.width + memory.constant_bits)
 
     def layout(mode: RamMode) -> tuple[int, int]:
         part = math.ceil(memory.width / memory.parts / mode.byte) * mode.byte
         return math.ceil(memory.depth / mode.depth), part * memory.parts
+
+    def bypassed(mode: RamMode) -> bool:
+        return memory.may_collide and mode.brams > 0 and not mode.reads_first
 
     def cost(mode: RamMode) -> float:
         banks, stride = layout(mode)
         cells: float = math.ceil(banks * stride / mode.width) * (mode.cost - mode.cost_by_width)
         cells += mode.cost_by_width * banks * memory.width / mode.width
         muxes = (banks - 1) * memory.width + banks * (banks > 1) * memory.parts
-        bypassed = memory.may_collide and mode.brams > 0 and not mode.reads_first
-        return cells + _MUX_COST * muxes + _READ_FIRST_COST * bypassed
+        return cells + _MUX_COST * muxes + _READ_FIRST_COST * bypassed(mode)
 
-    mode = min((mode for mode in family.rams if mode.brams or not memory.forced), key=cost)
+    modes = [mode for mode in family.rams if (memory.clocked if mode.brams else not memory.forced)]
+    mode, size = min(modes, key=cost, default=None), memory.width * memory.depth
+    if mode is None or (size < cost(mode) and not memory.forced):
+        return {"ffs": size + memory.width * memory.clocked, "luts": size}
     banks, stride = layout(mode)
-    read = range(stride) if memory.read is None else memory.read
-    cells = len({(bank * stride + bit) // mode.width for bank in range(banks) for bit in read})
-    return Packed(cells * mode.brams, cells * mode.luts, banks)
+    read, gaps = range(memory.width) if memory.read is None else memory.read, stride - memory.width
+    places = [bit + bit * memory.parts // memory.width * gaps // memory.parts for bit in read]
+    cells = len({(bank * stride + place) // mode.width for bank in range(banks) for place in places})
+    # A LUT of four inputs chooses among one and a half more banks, and one of six among three.
+    choice = math.ceil((banks - 1) / (0.75 * family.lut_inputs - 1.5)) * len(read) + banks - 1
+    # A bypass delays the write by a clock, and answers a read of that word itself.
+    bypass = (len(read) + memory.depth.bit_length()) * bypassed(mode)
+    word = len(read) * (bypassed(mode) if mode.brams else memory.clocked)
+    return {
+        "brams": cells * mode.brams,
+        "luts": cells * mode.luts + choice + bypass,
+        "ffs": (banks - 1).bit_length() * bool(mode.brams) + bypass + word,
+    }
 
 
 def multipliers(a_bits: int, b_bits: int, family: Family) -> int:
