@@ -46,9 +46,14 @@ class SizeTerm:
         """What a move must exceed: its own B/2C, and one more for the pressures' rounding down."""
         return (self.step >> self.shift) + 1
 
-    def pressure(self, growth: np.ndarray) -> np.ndarray:
-        limit = 1 << (PRESSURE_BITS - 1)
-        return np.maximum(np.minimum((growth * self.step) >> self.shift, limit - 1), -limit)
+
+def band_rows(width: int) -> int:
+    return 1 if width > NARROW_WIDTH else NARROW_BAND_ROWS
+
+
+def pressure(growth: np.ndarray, step: int, shift: int) -> np.ndarray:
+    limit = 1 << (PRESSURE_BITS - 1)
+    return np.maximum(np.minimum((growth * step) >> shift, limit - 1), -limit)
 
 
 def rival(own: np.ndarray, around: np.ndarray, links: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -90,7 +95,7 @@ def phase(
     free = may_move(gain, labels, original)
 
     # Band n feels the growth in bands 0 to n - 2: the hardware is still counting band n - 1.
-    after, rows = labels.copy(), 1 if width > NARROW_WIDTH else NARROW_BAND_ROWS
+    after, rows = labels.copy(), band_rows(width)
     growth = np.zeros(int(original.max()) + 1, np.int64)
     for top in range(0, height, rows):
         band, known = np.s_[top : top + rows], np.s_[max(top - 2 * rows, 0) : max(top - rows, 0)]
@@ -99,8 +104,8 @@ def phase(
         np.add.at(growth, original[known][changed], -1)
         if (movers := free[band]).any():
             own, rivals = labels[band][movers], other[band][movers]
-            pressures = size_term.pressure(growth[own]), size_term.pressure(growth[rivals])
-            moved = moves(gain[band][movers], *pressures, size_term.threshold)
+            pressures = pressure(growth[np.stack([own, rivals])], size_term.step, size_term.shift)
+            moved = moves(gain[band][movers], pressures[0], pressures[1], size_term.threshold)
             after[band][movers] = np.where(moved, rivals, own)
     return after
 

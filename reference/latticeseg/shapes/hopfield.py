@@ -1,125 +1,112 @@
-"""The sparse Hopfield network in float: Eq. 1 of the second paper, by moves that each lower it.
+"""The Hopfield network as the hardware runs it, compiled: the labels of `fixed.hopfield`, bit for bit.
 
-Pixels are visited in four interleaved phases, in raster order within each, with the segments' sizes
-always current. Only boundary pixels are visited: a bitmap for each phase holds them.
+Only pixels that may move are visited. A pixel feels the growth in the rows above it, so each row keeps a
+ledger of the segments that have grown or shrunk in it, and each phase adds the ledgers up on its way down.
 """
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
-from latticeseg.fixed.hopfield import LINK, NEIGHBOURS
+from latticeseg.fixed import hopfield as rule
 from latticeseg.jit.compiler import inlined, kernel
 from latticeseg.params import Params
+from latticeseg.shapes.watchlist import count_votes, disturb, drop, frame, take_first, watch_boundaries
 
-_UNKNOWN = -1
-"""The lead of a pixel that is behind, or whose neighbours have changed since it was last visited."""
-_INTERIOR = 127
-"""The lead of a pixel with no other segment beside it."""
+_UNKNOWN = 255
+"""The gain of a pixel whose neighbours have changed since it was last visited."""
+_ENTRY = np.dtype([("segment", np.int32), ("growth", np.int32)])
+
+_may_move, _moves, _pressure = inlined(rule.may_move), inlined(rule.moves), inlined(rule.pressure)
 
 
 def regularize(segments: np.ndarray, params: Params, iterations: int, links: np.ndarray | None) -> np.ndarray:
     """`segments`, numbered from 0, after `iterations`."""
-    framed = np.pad(segments, 1, constant_values=-1)
-    growth = np.zeros(int(segments.max()) + 1, np.int64)
-    _relax(framed, growth, LINK * params.size_weight / (2 * params.boundary_weight), iterations, links)
+    (height, width), count = segments.shape, int(segments.max()) + 1
+    framed, term = frame(segments), rule.SizeTerm.of(params)
+    # A merged ledger names each segment at most once, and a phase adds two entries for each move.
+    ledgers = np.empty((height, min(count, 2 * width) + width + 1), _ENTRY)
+    size_term = term.step, term.shift, term.threshold
+    _relax(framed, segments, count, ledgers, size_term, rule.band_rows(width), iterations, links)
     return framed[1:-1, 1:-1]
 
 
 @kernel(allocates=True)
 def _relax(
-    framed: np.ndarray, growth: np.ndarray, size_ratio: float, iterations: int, links: np.ndarray | None
+    framed: np.ndarray,
+    original: np.ndarray,
+    count: int,
+    ledgers: np.ndarray,
+    size_term: tuple[int, int, int],
+    band_rows: int,
+    iterations: int,
+    links: np.ndarray | None,
 ) -> None:
-    height, width = framed.shape[0] - 2, framed.shape[1] - 2
-    boundary = np.zeros((2, height + 2, (width + 1) // 128 + 1), np.uint64)
-    _mark_boundaries(framed, boundary)
-    # A pixel's lead is its own segment's votes less the best other's. It is kept between visits,
-    # and the neighbours are read again only if the size term could outweigh it.
-    leads = np.full(framed.shape, _UNKNOWN, np.int8)
-    around, weights = np.empty(8, np.int32), np.full(8, LINK, np.int32)
-    votes = np.zeros(len(growth) + 1, np.int32)
+    (height, width), (step, shift, threshold) = original.shape, size_term
+    watched = watch_boundaries(framed)
+    gains, rivals = np.full(framed.shape, _UNKNOWN, np.uint8), np.empty_like(framed)
+    around, votes = np.empty(8, np.int32), np.zeros(count + 1, np.int32)
+    growth, lengths = np.empty(count, np.int64), np.zeros(height, np.int64)
     for _ in range(iterations):
-        least_growth, settled = growth.min(), True
-        for phase in range(4):
-            side = 1 - (phase & 1)
-            for y in range(1 + (phase >> 1), height + 1, 2):
-                for word in range(boundary.shape[2]):
-                    pending = boundary[side, y, word]
+        settled = True
+        for row_parity, column_parity in rule.PHASES:
+            side, counted = 1 - column_parity, 0
+            growth[:] = 0
+            for y in range(1 + row_parity, height + 1, 2):
+                while counted < ((y - 1) // band_rows - 1) * band_rows:
+                    for entry in ledgers[counted, : lengths[counted]]:
+                        growth[entry.segment] += entry.growth
+                    counted += 1
+
+                ledger, length = ledgers[y - 1], lengths[y - 1]
+                for word in range(watched.shape[2]):
+                    pending = watched[side, y, word]
                     while pending:
-                        bit: np.uint64 = trailing_zeros(pending)  # type: ignore[call-arg]
-                        pending &= pending - np.uint64(1)
-                        x = 128 * word + 2 * np.int64(bit) + side
+                        pending, x = take_first(pending, word, side)
                         if x == 0 or x > width:
                             continue
                         own = framed[y, x]
-                        if leads[y, x] >= max(size_ratio * (growth[own] - least_growth - 1), 0):
-                            continue
+                        if gains[y, x] == _UNKNOWN:
+                            held = count_votes(framed, links, y, x, around, votes)
+                            rival, gain = _rival(held, around, votes)
+                            if not _may_move(gain, own, original[y - 1, x - 1]):
+                                drop(watched, y, x)
+                                continue
+                            rivals[y, x], gains[y, x] = rival, gain
 
-                        for k in range(8):
-                            around[k] = framed[y + NEIGHBOURS[k][0], x + NEIGHBOURS[k][1]]
-                            if links is not None:
-                                weights[k] = links[y - 1, x - 1, k]
-                        best, lead = _best_move(own, around, weights, votes, growth, size_ratio)
-                        if lead == _INTERIOR:
-                            boundary[side, y, word] &= ~(np.uint64(1) << bit)
-                        leads[y, x] = lead
-                        if best == own:
-                            continue
-
-                        framed[y, x], leads[y, x], settled = best, _UNKNOWN, False
-                        growth[own] -= 1
-                        growth[best] += 1
-                        least_growth = min(least_growth, growth[own])
-                        for dy, dx in NEIGHBOURS:
-                            leads[y + dy, x + dx] = _UNKNOWN
-                            _mark(boundary, y + dy, x + dx)
+                        rival = rivals[y, x]
+                        pressures = _pressure(growth[own], step, shift), _pressure(growth[rival], step, shift)
+                        if _moves(np.int64(gains[y, x]), pressures[0], pressures[1], threshold):
+                            framed[y, x] = rival
+                            ledger[length].segment, ledger[length].growth = own, -1
+                            ledger[length + 1].segment, ledger[length + 1].growth = rival, 1
+                            length += 2
+                            disturb(watched, gains, _UNKNOWN, y, x)
+                if length > lengths[y - 1]:
+                    lengths[y - 1], settled = _merge(ledger[:length], votes), False
         if settled:
             return
 
 
 @inlined
-def _best_move(
-    own: int,
-    around: np.ndarray,
-    weights: np.ndarray,
-    votes: np.ndarray,
-    growth: np.ndarray,
-    size_ratio: float,
-) -> tuple[int, int]:
-    """The segment that lowers the energy most (the lowest on a tie, `own` if none does), and own's lead."""
-    for k in range(8):
-        votes[around[k] + 1] += weights[k]
-    held = votes[own + 1]
-    votes[own + 1] = votes[0] = 0
-    best, lowest, most = own, 0.0, 0
+def _rival(held: int, around: np.ndarray, votes: np.ndarray) -> tuple[int, int]:
+    """The other label with most votes, the lowest on a tie, and the gain of moving to it."""
+    best, most = -1, 0
     for k in range(8):
         other = around[k]
-        count = votes[other + 1]
-        if count:
-            votes[other + 1] = 0
-            most = max(most, count)
-            change = (held - count) + size_ratio * (growth[other] - growth[own] + 1)
-            if change < lowest or (change == lowest and best != own and other < best):
-                best, lowest = other, change
-    return best, max(held - most, _UNKNOWN) if most else _INTERIOR
+        if votes[other + 1] > most or (votes[other + 1] == most and other < best):
+            best, most = other, votes[other + 1]
+        votes[other + 1] = 0
+    return best, most - held if most else -1
 
 
 @inlined
-def _mark(boundary: np.ndarray, y: int, x: int) -> None:
-    boundary[x & 1, y, x >> 7] |= np.uint64(1) << np.uint64((x >> 1) & 63)
-
-
-@inlined
-def _mark_boundaries(framed: np.ndarray, boundary: np.ndarray) -> None:
-    width = framed.shape[1] - 2
-    differs = np.empty(width, np.bool_)
-    for y in range(1, framed.shape[0] - 1):
-        above, row, below = framed[y - 1], framed[y], framed[y + 1]
-        for x in range(width):
-            own = row[x + 1]
-            sides = (row[x] ^ own) | (row[x + 2] ^ own)
-            top = (above[x] ^ own) | (above[x + 1] ^ own) | (above[x + 2] ^ own)
-            bottom = (below[x] ^ own) | (below[x + 1] ^ own) | (below[x + 2] ^ own)
-            differs[x] = (sides | top | bottom) != 0
-        for x in range(width):
-            if differs[x]:
-                _mark(boundary, y, x + 1)
+def _merge(ledger: np.ndarray, sums: np.ndarray) -> int:
+    """Leave one entry for each segment whose size has changed, and count them. `sums` is left zero."""
+    for entry in ledger:
+        sums[entry.segment] += entry.growth
+    length = 0
+    for entry in ledger:
+        segment = entry.segment
+        if sums[segment]:
+            ledger[length].segment, ledger[length].growth = segment, sums[segment]
+            sums[segment], length = 0, length + 1
+    return length

@@ -56,17 +56,17 @@ def regularize_labels(
     if not (iterations := shape_iterations(params)):
         return labels.copy()
     values, segments = _numbered(labels)
-    # The compiled networks are imported late, so that Numba loads only when it is needed.
-    if params.network == "hopfield":
+    if engine == "fixed" and params.network == "hopfield":
         segments = fixed_hopfield.regularize(segments, params, iterations, links)
-    elif params.network == "sequential":
-        from latticeseg.shapes import hopfield
-
-        segments = hopfield.regularize(segments, params, iterations, links)
     else:
-        from latticeseg.shapes import competitive
+        # Imported late, so that Numba loads only when it is needed.
+        from latticeseg.shapes import competitive, hopfield, sequential
 
-        segments = competitive.regularize(segments, iterations)
+        if params.network == "competitive":
+            segments = competitive.regularize(segments, iterations)
+        else:
+            network = hopfield if params.network == "hopfield" else sequential
+            segments = network.regularize(segments, params, iterations, links)
     return segments.astype(labels.dtype) if values is None else values[segments]
 
 

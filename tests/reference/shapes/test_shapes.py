@@ -13,7 +13,8 @@ from latticeseg.shapes.energy import energy
 from latticeseg.shapes.links import link_weights
 
 AROUND = [step for step in itertools.product((-1, 0, 1), repeat=2) if step != (0, 0)]
-NETWORKS = [("hopfield", "float"), ("hopfield", "fixed"), ("competitive", "float")]
+ENGINES = ("float", "fixed")
+NETWORKS = [("hopfield", "float"), ("hopfield", "fixed"), ("sequential", "float"), ("competitive", "float")]
 
 
 def blobs(seed, shape, segments):
@@ -97,7 +98,7 @@ def test_energy_is_equation_1(weighted):
     ("shape", "b", "gradient_weight"),
     [((12, 13), 2**-10, 0), ((12, 13), 0, 0), ((11, 12), 0.25, 0), ((2, 131), 1, 0), ((12, 13), 2**-4, 0.9)],
 )
-def test_sparse_hopfield_is_plain_descent(shape, b, gradient_weight):
+def test_the_sequential_network_is_plain_descent(shape, b, gradient_weight):
     original, image = blobs(2, shape, 5), data.coffee()[100 : 100 + shape[0], 100 : 100 + shape[1]]
     links = link_weights(prepare(image), gradient_weight) if gradient_weight else None
     found = regularize(
@@ -105,6 +106,24 @@ def test_sparse_hopfield_is_plain_descent(shape, b, gradient_weight):
     )
     assert (found != original).any()
     assert np.array_equal(found, descend(original, b, 0.5, 4, links))
+
+
+@pytest.mark.parametrize("shape", [(40, 20), (33, 64), (20, 65), (9, 255), (60, 1), (1, 140)])
+@pytest.mark.parametrize(("size_weight", "gradient_weight"), [(0, 0), (0.001, 0.9), (0.04, 0), (1, 0.5)])
+def test_the_compiled_hopfield_network_gives_the_fixed_engines_labels(shape, size_weight, gradient_weight):
+    image = data.coffee()[100 : 100 + shape[0], 100 : 100 + shape[1]]
+    options = {"size_weight": size_weight, "gradient_weight": gradient_weight, "image": image}
+    each_its_own = np.random.default_rng(0).permutation(shape[0] * shape[1]).reshape(shape)
+    for labels in (blobs(5, shape, 3), blobs(6, shape, 40), each_its_own):
+        compiled, fixed = (regularize(labels, engine=engine, iterations=5, **options) for engine in ENGINES)
+        assert np.array_equal(compiled, fixed)
+
+
+def test_the_engines_agree_where_the_default_size_term_acts():
+    labels = photo_labels(data.chelsea()[:200], 5)
+    compiled, fixed = (regularize(labels, engine=engine, iterations=8) for engine in ENGINES)
+    assert np.array_equal(compiled, fixed)
+    assert (compiled != regularize(labels, iterations=8, size_weight=0)).sum() > 100
 
 
 @pytest.mark.parametrize(("shape", "segments"), [((18, 20), 4), ((16, 16), 30), ((1, 40), 3)])
@@ -116,7 +135,7 @@ def test_sparse_competitive_learning_is_the_dense_network(shape, segments):
 
 
 @pytest.mark.parametrize("size_weight", [0.001, 0.05, 1])
-def test_hopfield_energy_never_rises(size_weight):
+def test_the_sequential_energy_never_rises(size_weight):
     original, params = photo_labels(data.astronaut()[::4, ::4], 8), Params(size_weight=size_weight)
     runs = [
         regularize(original, "sequential", iterations=count, size_weight=size_weight) for count in range(21)
@@ -135,7 +154,7 @@ def test_a_ragged_disc_becomes_round_and_keeps_its_size(network, engine):
     assert smooth.sum() == pytest.approx(ragged.sum(), rel=0.02)
 
 
-@pytest.mark.parametrize(("network", "engine"), NETWORKS[:2])
+@pytest.mark.parametrize(("network", "engine"), NETWORKS[:3])
 def test_image_edges_hold_a_thin_line(network, engine):
     labels = np.zeros((24, 24), np.uint8)
     labels[12, 4:20] = 1
@@ -168,7 +187,7 @@ def test_label_values_and_layout_do_not_matter(network, engine, values):
 @pytest.mark.parametrize("shape", [(1, 1), (1, 6), (6, 1), (5, 127), (5, 128)])
 def test_a_flat_map_stays(network, engine, shape):
     flat = np.full(shape, 3)
-    weight = 0.5 * (network == "hopfield")
+    weight = 0.5 * (network != "competitive")
     found = regularize(flat, network, engine=engine, image=np.zeros(shape, np.uint8), gradient_weight=weight)
     assert np.array_equal(found, flat)
 

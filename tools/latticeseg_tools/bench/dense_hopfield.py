@@ -1,4 +1,4 @@
-"""The Hopfield network with no shortcut: a neuron for every pixel and segment, each visited every time."""
+"""The sequential network with no shortcut: a neuron for every pixel and segment, each visited every time."""
 
 import numpy as np
 
