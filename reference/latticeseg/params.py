@@ -151,6 +151,12 @@ class Params:
     control: bool = option(True, "hardware", "include the AXI4-Lite control port")
     statistics: bool = option(False, "hardware", "sum the energy and class statistics of each frame")
     adapt: bool = option(False, "hardware", "update the class model after each frame")
+    adapt_rate: float = option(
+        0.5, "hardware", "share of the way that a frame moves a class (to a power of 2)", bounds=(2**-7, 1)
+    )
+    adapt_limit: float = option(
+        0.35, "hardware", "farthest drift of a class's mean, as a share of full scale", bounds=(0, 1)
+    )
     palette: bool = option(False, "hardware", "emit palette colours, not labels")
     tlast: str = option(
         "line",
