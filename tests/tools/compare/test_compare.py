@@ -1,4 +1,5 @@
 import base64
+import dataclasses
 import html
 import itertools
 import json
@@ -13,9 +14,12 @@ from skimage import data
 
 import latticeseg
 from latticeseg.discs import make_discs
+from latticeseg.fixed.shading import even_out
 from latticeseg.images import write_image, write_labels
 from latticeseg.metrics import pixel_error
 from latticeseg_tools.compare import view
+from latticeseg_tools.compare.agreement import Agreement
+from latticeseg_tools.compare.goal import Goal
 from latticeseg_tools.compare.signals import Ranges
 from latticeseg_tools.output import wording
 
@@ -42,8 +46,8 @@ def pictures(page):
     *changes, last = (
         np.frombuffer(zlib.decompress(base64.b64decode(text)), np.uint8) for text in shown["frames"]
     )
-    frames = [frame.reshape(shown["height"], -1) for frame in (*(change ^ last for change in changes), last)]
-    return shown, [(frame >> 4, frame & 15) for frame in frames]
+    frames = (*(change ^ last for change in changes), last)
+    return shown, [frame.reshape(2, shown["height"], -1) for frame in frames]
 
 
 def test_the_figures_are_those_of_the_two_engines(cli):
@@ -144,7 +148,92 @@ def test_the_sweep_finds_what_trying_every_design_finds(cli):
     ranges = [range(name != "mean_fraction_bits", bits + 1) for name, bits in best["widths"].items()]
     for narrower in list(itertools.product(*ranges))[:-1]:
         assert agreement(**dict(zip(best["widths"], narrower, strict=True))) < 0.99
-    assert best["flags"] in Path("r.html").read_text()
+    assert best["flags"] in re.sub("<.*?>", "", Path("r.html").read_text())
+
+    fewer = [
+        best["widths"] | {name: r[-2]} for name, r in zip(best["widths"], ranges, strict=True) if len(r) > 1
+    ]
+    assert fewer and [(p["widths"], p["agreement"], p["met"]) for p in swept["narrower"]] == [
+        (widths, agreement(**widths), False) for widths in fewer
+    ]
+    assert next(point for point in swept["designs"] if point["met"]) == best
+
+
+def test_a_sweep_that_fails_shows_how_close_it_came(cli):
+    write_image("lit.png", data.coins()[::3, ::3])
+    words = "lit.png --method multiscan --stages 1 --shading fit --sweep --min-agreement 1 -o r.html"
+    ran = cli("compare", *words.split())
+    assert ran.status == 1 and "Closest: --activation-bits" in ran.out
+    assert "No bit widths reach 100% agreement" in Path("r.html").read_text()
+
+
+def test_uneven_light_is_a_cause_of_its_own_and_the_sweep_keeps_it(cli):
+    write_image("lit.png", lit := data.coins()[::2, ::2])
+    options = {"classes": 4, "method": "multiscan", "shading": "fit", "stages": 1}
+    report = cli("compare", "lit.png", *wording.flags(options).split(), "--sweep", "--json").report
+    floating, fixed = both(lit, **options)
+    even = even_out(lit[..., None], floating.shading, 8)
+    between = latticeseg.segment(
+        even, model=dataclasses.replace(floating.model, shading=None), method="multiscan", stages=1
+    )
+    causes = report["totals"]["causes"]
+    assert causes["shading"]["changed"] == (between.labels != floating.labels).sum() > 0
+    assert causes["quantisation"]["changed"] == (between.labels != fixed.labels).sum()
+    assert (
+        report["sweep"]["design"]["agreement"]
+        == report["agreement"]
+        == np.mean(floating.labels == fixed.labels)
+    )
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        ("--method boundary --edge-detector canny", "No core can run this design"),
+        ("--regularize 2 --network sequential", "sequential network runs in software only"),
+        ("--activation-bits 1", "steps by 1, and float by 0.5"),
+    ],
+)
+def test_the_report_says_what_is_not_as_it_seems(cli, words, said):
+    ran = cli("compare", "photo.png", *words.split(), "-o", "r.html")
+    page = Path("r.html").read_text()
+    assert said in ran.out and said in page
+    assert ("bit for bit" in page) == ("No core" not in page)
+
+
+def test_the_signals_follow_the_evidence_limit_and_the_method(cli):
+    def signals(*words):
+        report = cli("compare", "photo.png", *words, "--json").report
+        assert report["hardware"] and not report["notes"]
+        return report["totals"]["signals"]
+
+    limited, free = signals(), signals("--no-robust")
+    assert (limited["excess"]["most"], limited["cost"]["saturated"]) == (10 * 16, 0)
+    assert free["excess"]["most"] > 10 * 16 and free["cost"]["saturated"]
+    assert list(signals("--method", "csnn")) == ["support", "activation"]
+
+
+def test_labels_need_not_be_numbered_from_zero():
+    floating = np.array([[3, 3, 40, 40]], np.uint8)
+    one, other = Agreement.of(floating, floating, {7: "rare"}), Agreement.of(floating, floating | 215, {})
+    assert [(c.label, c.name, c.pixels, c.differing) for c in (one + other).classes] == [
+        (3, "", 4, 2), (7, "rare", 0, 0), (40, "", 4, 2), (215, "", 0, 0), (255, "", 0, 0),
+    ]  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("share", "target", "texts"),
+    [
+        (0.99519, 0.9952, ("99.519%", "99.52%")),
+        (0.9952, 0.9952, ("99.52%", "99.52%")),
+        (0.99526, 0.99525, ("99.53%", "99.525%")),
+        (0.9949999, 0.995, ("99.49999%", "99.50%")),
+        (0.98, 1, ("98.00%", "100%")),
+    ],
+)
+def test_a_figure_never_seems_to_contradict_the_goal(share, target, texts):
+    assert (Goal(target).agreement(share), str(Goal(target))) == (texts[0], f"{texts[1]} agreement")
+    assert [Goal(None, 0.01).iou_loss(loss) for loss in (0.010004, -1e-6)] == ["0.010004", "0.0000"]
 
 
 @pytest.mark.parametrize(("wanted", "status"), [("0.5", 0), ("100%", 1)])
@@ -157,7 +246,7 @@ def test_other_methods_with_a_regulariser(cli, method):
     report = cli(
         "compare", "photo.png", "--method", method, "--regularize", 2, "-o", "r.html", "--json"
     ).report
-    floating, fixed = both(method=method, regularize=2, edge_detector="sobel")
+    floating, fixed = both(method=method, regularize=2)
     shown, frames = pictures(Path("r.html").read_text())
     assert shown["captions"][-1] == "regularised" and np.array_equal(
         frames[-1], (floating.labels, fixed.labels)
@@ -197,6 +286,9 @@ def test_a_difference_is_never_rounded_away(share, text):
         ("photo.png --truth small.png", "2×2"),
         ("photo.png small.png --truth small.png", "not a folder"),
         ("photo.png --truth empty", "photo.png"),
+        ("photo.png --max-iou-loss 0.01", "--truth"),
+        ("photo.png --truth small.png --max-iou-loss 1", "below 1"),
+        ("small.png --truth small.png --ignore-label 0", "every pixel"),
         ("empty", "no images"),
         ("photo.png --config r.json -o r.html", "input"),
     ],

@@ -30,4 +30,4 @@ def run(setup: Setup) -> dict[str, Any]:
 
 def _agreement(photo: Photo) -> Agreement:
     floating, fixed = (segment(photo.image, engine=engine) for engine in ("float", "fixed"))
-    return Agreement.of(floating.labels, fixed.labels, floating.params.classes)
+    return Agreement.of(floating.labels, fixed.labels, {})

@@ -1,29 +1,38 @@
 """How far two label maps agree: overall, by class, at boundaries and inside regions."""
 
 import dataclasses
+from collections.abc import Mapping
 from typing import Self
 
 import numpy as np
 
+from latticeseg_tools.compare.sums import derive, share, total_by_label
+
 
 @dataclasses.dataclass(frozen=True)
 class Tally:
-    """Counts, so that images add up exactly. `agreement` is None where there are no pixels."""
+    """`agreement` is None where there are no pixels."""
 
     pixels: int = 0
     differing: int = 0
     agreement: float | None = dataclasses.field(init=False)
 
     def __post_init__(self) -> None:
-        share = (self.pixels - self.differing) / self.pixels if self.pixels else None
-        object.__setattr__(self, "agreement", share)
+        derive(self, agreement=share(self.pixels - self.differing, self.pixels))
 
     @classmethod
-    def of(cls, differs: np.ndarray) -> Self:
-        return cls(differs.size, int(np.count_nonzero(differs)))
+    def of(cls, differs: np.ndarray, **others: object) -> Self:
+        return cls(differs.size, int(np.count_nonzero(differs)), **others)
 
-    def __add__(self, other: "Tally") -> "Tally":
-        return Tally(self.pixels + other.pixels, self.differing + other.differing)
+    def __add__(self, other: Self) -> Self:
+        pixels, differing = self.pixels + other.pixels, self.differing + other.differing
+        return dataclasses.replace(self, pixels=pixels, differing=differing)
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class ClassTally(Tally):
+    label: int
+    name: str
 
 
 @dataclasses.dataclass(frozen=True)
@@ -33,13 +42,23 @@ class Agreement:
     overall: Tally
     boundary: Tally
     interior: Tally
-    classes: list[Tally]
+    classes: list[ClassTally]
 
     @classmethod
-    def of(cls, floating: np.ndarray, fixed: np.ndarray, classes: int) -> Self:
+    def of(cls, floating: np.ndarray, fixed: np.ndarray, names: Mapping[int, str]) -> Self:
+        """There is a class for each label in `names`, and for any other that either map has."""
         differs, boundary = floating != fixed, at_boundary(floating)
-        by_class = [Tally.of(differs[floating == k]) for k in range(classes)]
+        labels = sorted({*names, *np.union1d(floating, fixed[differs]).tolist()})
+        by_class = [ClassTally.of(differs[floating == k], label=k, name=names.get(k, "")) for k in labels]
         return cls(Tally.of(differs), Tally.of(differs[boundary]), Tally.of(differs[~boundary]), by_class)
+
+    def __add__(self, other: "Agreement") -> "Agreement":
+        return Agreement(
+            self.overall + other.overall,
+            self.boundary + other.boundary,
+            self.interior + other.interior,
+            total_by_label(*self.classes, *other.classes),
+        )
 
 
 def at_boundary(labels: np.ndarray) -> np.ndarray:

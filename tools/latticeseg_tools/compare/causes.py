@@ -4,16 +4,18 @@ import dataclasses
 
 import numpy as np
 
-from latticeseg.metrics import pixel_error
 from latticeseg.params import OPTIONS, Spec
 from latticeseg.segmentation import Plan, run
+from latticeseg_tools.compare.samples import evened
+from latticeseg_tools.compare.truth import Truth
 
 CAUSES = {
-    "ideal": "float, Eq. 3's division, classes re-estimated, run until it settles",
-    "update rule": "a clamp in place of the division",
-    "frozen class model": "no re-estimation between iterations",
+    "ideal": "the float engine, with its classes refitted as it goes, run until it settles",
+    "update rule": "activations are clamped, where the paper divides them by their sum",
+    "frozen class model": "the classes are not refitted between iterations",
     "fixed stages": "a fixed number of iterations",
-    "quantisation": "the fixed engine's arithmetic",
+    "shading": "uneven light is corrected in whole numbers; no bit width bears on this",
+    "quantisation": "the lattice runs in whole numbers, of the chosen bit widths",
 }
 
 
@@ -42,7 +44,7 @@ def settled_stages(params: Spec) -> int:
     return max(params.stages, min(params.max_iterations, int(most)))
 
 
-def ladder(plan: Plan, floating: np.ndarray, fixed: np.ndarray, truth: np.ndarray | None) -> dict[str, Rung]:
+def ladder(plan: Plan, floating: np.ndarray, fixed: np.ndarray, truth: Truth | None) -> dict[str, Rung]:
     """A rung for each of `CAUSES`. One that the design does not have changes nothing."""
     params = plan.params
 
@@ -58,13 +60,14 @@ def ladder(plan: Plan, floating: np.ndarray, fixed: np.ndarray, truth: np.ndarra
             labels(converge=True, stages=1),
             labels(stages=settled_stages(params)),
         ]
-    steps += [floating, fixed]
+    shaded = plan.model is not None and plan.model.shading is not None
+    steps += [floating, run(evened(plan, "fixed")).labels if shaded else floating, fixed]
     return {
         cause: Rung(
             step.size,
             int(np.count_nonzero(step != above)),
             int(np.count_nonzero(step != steps[0])),
-            None if truth is None else round(pixel_error(step, truth) * step.size),
+            None if truth is None else truth.wrong(step, floating),
         )
         for cause, above, step in zip(CAUSES, [steps[0], *steps[:-1]], steps, strict=True)
     }

@@ -12,8 +12,10 @@ from latticeseg.params import Params
 from latticeseg.segmentation import Plan, run
 from latticeseg_tools.compare.agreement import Agreement
 from latticeseg_tools.compare.causes import Rung, ladder
-from latticeseg_tools.compare.samples import Sample
+from latticeseg_tools.compare.objects import ObjectChanges, object_changes
+from latticeseg_tools.compare.samples import Sample, class_names
 from latticeseg_tools.compare.signals import Ranges
+from latticeseg_tools.compare.truth import Scores
 from latticeseg_tools.compare.view import View, make_view
 
 
@@ -39,7 +41,10 @@ class Comparison:
     name: str
     width: int
     height: int
+    shaded: bool
     agreement: Agreement
+    objects: ObjectChanges
+    truth: Scores | None
     float_energy: list[float]
     fixed_energy: list[float]
     differing: list[int]
@@ -51,7 +56,7 @@ class Comparison:
 def compare(sample: Sample, params: Params, model: ClassModel | None) -> tuple[Comparison, View]:
     plan = sample.plan(params, model)
     height, width = plan.picture.shape
-    truth, signals = sample.truth((height, width)), Ranges()
+    truth, signals = sample.truth(plan), Ranges()
     floating, float_film = _filmed(plan, "float")
     fixed, fixed_film = _filmed(plan, "fixed", signals)
 
@@ -61,12 +66,15 @@ def compare(sample: Sample, params: Params, model: ClassModel | None) -> tuple[C
         name=str(sample.path),
         width=width,
         height=height,
-        agreement=Agreement.of(floating.labels, fixed.labels, plan.params.classes),
+        shaded=floating.shading is not None,
+        agreement=Agreement.of(floating.labels, fixed.labels, class_names(plan)),
+        objects=object_changes(floating.labels, fixed.labels),
+        truth=truth.scores(floating.labels, fixed.labels) if truth else None,
         float_energy=floating.energies,
         fixed_energy=fixed.energies,
         differing=differing,
         parting_iteration=next(itertools.compress(iterations, differing), None),
-        signals=signals,
+        signals=signals.in_hardware(plan.params),
         causes=ladder(plan, floating.labels, fixed.labels, truth),
     )
     view = make_view(

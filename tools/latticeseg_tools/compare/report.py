@@ -2,20 +2,21 @@
 
 import dataclasses
 import functools
-import itertools
-import operator
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from latticeseg._support import progress
 from latticeseg._support.executors import parallel_map
 from latticeseg.lattice.model import ClassModel
 from latticeseg.params import Params
-from latticeseg_tools.compare.agreement import Agreement, Tally
-from latticeseg_tools.compare.causes import CAUSES, Rung
+from latticeseg.segmentation import run
+from latticeseg_tools.compare.agreement import Agreement
+from latticeseg_tools.compare.causes import Rung
 from latticeseg_tools.compare.comparison import Comparison, compare
+from latticeseg_tools.compare.objects import ObjectChanges
 from latticeseg_tools.compare.samples import Sample
 from latticeseg_tools.compare.signals import Ranges
+from latticeseg_tools.compare.sums import total
+from latticeseg_tools.compare.truth import Overlaps, Scores, best_pairs
 from latticeseg_tools.compare.view import View
 
 MAX_VIEWS = 12
@@ -27,30 +28,40 @@ class Totals:
     """Sums over all pixels of all images."""
 
     agreement: Agreement
+    objects: ObjectChanges
+    truth: Scores | None
     signals: Ranges
     causes: dict[str, Rung]
 
     @classmethod
     def of(cls, images: Sequence[Comparison]) -> "Totals":
-        each = [image.agreement for image in images]
-        by_class = itertools.zip_longest(*(agreement.classes for agreement in each), fillvalue=Tally())
-        agreement = Agreement(
-            _total(agreement.overall for agreement in each),
-            _total(agreement.boundary for agreement in each),
-            _total(agreement.interior for agreement in each),
-            [_total(tallies) for tallies in by_class],
-        )
         signals = Ranges()
         for image in images:
             for name, seen in image.signals.items():
                 signals.include(name, seen)
         return cls(
-            agreement, signals, {name: _total(image.causes[name] for image in images) for name in CAUSES}
+            total(image.agreement for image in images),
+            total(image.objects for image in images),
+            images[0].truth and total(image.truth for image in images),
+            signals,
+            {name: total(image.causes[name] for image in images) for name in images[0].causes},
         )
 
 
-def _total(parts: Iterable[Any]) -> Any:
-    return functools.reduce(operator.add, parts)
+def paired_alike(
+    samples: Sequence[Sample], params: Params, model: ClassModel, scheduler: str | None, jobs: int | None
+) -> list[Sample]:
+    """A given model's labels mean the same in every image, so they are paired with the truth's once."""
+    each = parallel_map(functools.partial(_overlaps, params=params, model=model), samples, scheduler, jobs)
+    pairs = best_pairs(total(progress.track(each, "pairing", len(samples), "image")))
+    return [dataclasses.replace(sample, pairs=pairs) for sample in samples]
+
+
+def _overlaps(sample: Sample, params: Params, model: ClassModel) -> Overlaps:
+    plan = sample.plan(params, model)
+    truth = sample.truth(plan)
+    assert truth is not None
+    return truth.overlaps(run(plan).labels)
 
 
 def compare_all(
@@ -72,4 +83,7 @@ def compare_all(
             len(views) > 1 and sum(v.size for v in views.values()) > _VIEW_BYTES
         ):
             views.popitem()
+    if not any(image.shaded for image in images):
+        for image in images:
+            del image.causes["shading"]
     return images, views

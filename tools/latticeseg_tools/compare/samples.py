@@ -1,23 +1,32 @@
 """The images of a comparison, with their ground truth."""
 
 import dataclasses
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from latticeseg._support.errors import LatticesegError
 from latticeseg._support.files import resolved
-from latticeseg.images import LABEL_SUFFIXES, is_video, read_image, read_labels
+from latticeseg.images import is_video, read_image, read_labels
 from latticeseg.lattice.model import ClassModel
 from latticeseg.params import Params
 from latticeseg.segmentation import Plan, plan
 from latticeseg_tools.batch.sources import find_sources
+from latticeseg_tools.compare.label_maps import find_label_maps, shared_numbers
+from latticeseg_tools.compare.truth import Pairs, Truth
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, eq=False)
 class Sample:
     path: Path
     truth_path: Path | None = None
+    ignored: Sequence[int] = ()
+    """The true labels that are not scored."""
+    numbers: np.ndarray | None = None
+    """The set's number for each label in the truth's file, if they differ."""
+    pairs: Pairs | None = None
+    """What each label stands for, where that is the same in the whole set."""
 
     def plan(self, params: Params, model: ClassModel | None) -> Plan:
         """The plan that both engines follow."""
@@ -25,40 +34,47 @@ class Sample:
             raise LatticesegError(
                 "method regions has no classes to compare; choose a lattice method, such as mrf"
             )
-        if params.edge_detector == "auto" and params.method == "boundary":
-            # Left on auto, each engine would take a detector of its own.
-            params = params.replace(edge_detector="sobel")
         image = read_image(self.path)
         try:
             return plan(image, params, model)
         except LatticesegError as error:
             raise LatticesegError(f"{self.path}: {error}") from None
 
-    def truth(self, shape: tuple[int, int]) -> np.ndarray | None:
-        truth = None if self.truth_path is None else read_labels(self.truth_path)
-        if truth is not None and truth.shape != shape:
+    def truth(self, plan: Plan) -> Truth | None:
+        if self.truth_path is None:
+            return None
+        labels, shape = read_labels(self.truth_path), plan.picture.shape
+        if labels.shape != shape:
             raise LatticesegError(
-                f"{self.truth_path} is {truth.shape[1]}×{truth.shape[0]} and {self.path} is"
+                f"{self.truth_path} is {labels.shape[1]}×{labels.shape[0]} and {self.path} is"
                 f" {shape[1]}×{shape[0]}; give the truth of that image"
             )
-        return truth
+        return Truth(labels if self.numbers is None else self.numbers[labels], self.ignored, self.pairs)
+
+
+def class_names(plan: Plan) -> dict[int, str]:
+    """The label of each of the model's classes, with the user's name for it or none."""
+    return dict.fromkeys(range(plan.params.classes), "")
+
+
+def evened(plan: Plan, engine: str) -> Plan:
+    """The plan with its shading field taken out of the picture, as `engine` does it, and out of the model."""
+    model = plan.model and dataclasses.replace(plan.model, shading=None)
+    return dataclasses.replace(plan, picture=plan.even_picture(engine), model=model)
 
 
 def shared_params(plans: list[Plan]) -> Params:
     """The parameters of one core that could take all of these images."""
     sizes = ("classes", "channels", "pixel_bits", "max_width", "max_height")
-    return plans[0].asked.replace(
-        **{name: max(getattr(each.params, name) for each in plans) for name in sizes}
-    )
+    shaded = next((each for each in plans if each.params.shading == "fit"), plans[0])
+    return shaded.asked.replace(**{name: max(getattr(each.params, name) for each in plans) for name in sizes})
 
 
-def find_samples(inputs: list[Path], truth: Path | None = None) -> list[Sample]:
-    """`truth` is one image's label map, or a folder of label maps named as the images are."""
-    truth_folders = [truth] if truth and truth.is_dir() else []
-    if any(resolved(folder) == resolved(given) for folder in truth_folders for given in inputs):
-        raise LatticesegError(f"{truth} holds the images too; keep the label maps in a folder of their own")
-    found = find_sources(inputs, truth_folders)
-    images = [path for path in found if path in inputs or not is_video(path)]
+def find_samples(inputs: list[Path], truth: Path | None = None, ignored: Sequence[int] = ()) -> list[Sample]:
+    """`truth` is one image's label map, or a folder of label maps named after the images."""
+    apart = truth and truth.is_dir() and resolved(truth) not in map(resolved, inputs)
+    found = find_sources(inputs, [truth] if truth and apart else [])
+    images = {path: name for path, name in found.items() if path in inputs or not is_video(path)}
     if not images:
         raise LatticesegError(f"no images in {', '.join(map(str, inputs))}; check the folder")
     if truth is None:
@@ -66,13 +82,7 @@ def find_samples(inputs: list[Path], truth: Path | None = None) -> list[Sample]:
     if not truth.is_dir():
         if len(images) > 1:
             raise LatticesegError(f"{truth} is not a folder; for several images, give a folder of label maps")
-        return [Sample(images[0], truth)]
-    return [Sample(image, _label_map(truth, found[image], image)) for image in images]
-
-
-def _label_map(folder: Path, name: str, image: Path) -> Path:
-    """Named as `segment` would name the image's labels in that folder."""
-    for path in (folder / f"{name}{suffix}" for suffix in LABEL_SUFFIXES):
-        if path.is_file():
-            return path
-    raise LatticesegError(f"{folder} has no label map for {image}; add {name}.png")
+        return [Sample(image, truth, ignored) for image in images]
+    maps = find_label_maps(truth, images)
+    numbers = shared_numbers(list(maps.values()))
+    return [Sample(*files, ignored, table) for files, table in zip(maps.items(), numbers, strict=True)]

@@ -4,6 +4,9 @@ import dataclasses
 
 import numpy as np
 
+from latticeseg.fixed.formats import NAT_FRACTION, NEAR_NATS
+from latticeseg.params import Spec
+
 
 @dataclasses.dataclass(frozen=True)
 class Range:
@@ -40,3 +43,20 @@ class Ranges(dict[str, Range]):
 
     def include(self, name: str, seen: Range) -> None:
         self[name] = self[name] + seen if name in self else seen
+
+    def in_hardware(self, spec: Spec) -> "Ranges":
+        """Less the costs where they only choose the start, and a support that has no set width."""
+        idle = {"excess", "cost"} if not spec.data_term else set()
+        idle |= {"support"} if spec.method in ("multiscan", "pyramid") else set()
+        return Ranges({name: seen for name, seen in self.items() if name not in idle})
+
+
+def meanings(spec: Spec) -> dict[str, str]:
+    """What each signal is, in words for the page."""
+    limit = f"; --robust has already cut it to {NEAR_NATS << NAT_FRACTION}" * spec.robust
+    return {
+        "excess": f"how much worse a pixel fits a class than its best class, in sixteenths of a nat{limit}",
+        "cost": "the excess as the stages carry it, in --cost-bits; saturating bars a class, by design",
+        "support": "the neighbours' vote for a class",
+        "activation": "how strongly a pixel holds a class, in --activation-bits; it saturates at 1 by design",
+    }

@@ -16,7 +16,7 @@ _MOST_RUNS = 5
 
 @dataclasses.dataclass(frozen=True)
 class Rate:
-    """`basis` is "measured" or "derived", and `method` says how."""
+    """`basis` is "measured" or "derived", and `method` says how. With "none" it says why not."""
 
     engine: str
     basis: str

@@ -20,7 +20,7 @@ Pair = tuple[np.ndarray, np.ndarray]
 
 @dataclasses.dataclass(frozen=True)
 class View:
-    """A frame is a byte a pixel, the float label above the fixed one, deflated and in base 64. Every
+    """A frame is the float labels and then the fixed ones, a byte each, deflated and in base 64. Every
     frame but the last is XORed with the last, which leaves little to store."""
 
     top: int
@@ -43,7 +43,7 @@ def make_view(plan: Plan, labels_at: Callable[[int], Pair], iterations: int, fin
     columns = _busiest(differs[rows].sum(axis=0))
 
     def packed(pair: Pair) -> np.ndarray:
-        return (pair[0][rows, columns] << 4 | pair[1][rows, columns]).astype(np.uint8)
+        return np.stack([labels[rows, columns] for labels in pair]).astype(np.uint8)
 
     shown = np.unique(np.linspace(0, iterations, MAX_FRAMES).round().astype(int)).tolist()
     captions = [f"iteration {n} of {iterations}" if n else "the start" for n in shown]
@@ -52,10 +52,11 @@ def make_view(plan: Plan, labels_at: Callable[[int], Pair], iterations: int, fin
     last = packed(final)
     frames = [_deflated(packed(labels_at(n)) ^ last) for n in shown[: len(captions) - 1]] + [_deflated(last)]
 
-    kind = "png" if last.size <= _LOSSLESS_PIXELS else "jpeg"
+    _, height, width = last.shape
+    kind = "png" if height * width <= _LOSSLESS_PIXELS else "jpeg"
     encoded = encode_image(f"photo.{kind}", plan.picture.rgb()[rows, columns])
     photo = f"data:image/{kind};base64,{base64.b64encode(encoded).decode()}"
-    return View(rows.start, columns.start, last.shape[1], last.shape[0], photo, captions, frames)
+    return View(rows.start, columns.start, width, height, photo, captions, frames)
 
 
 def _busiest(counts: np.ndarray) -> slice:

@@ -13,6 +13,7 @@ from latticeseg._support.errors import LatticesegError
 from latticeseg.segmentation import Plan, run
 from latticeseg_hdl.video.rasters import VideoTiming
 from latticeseg_tools.compare.causes import settled_stages
+from latticeseg_tools.compare.samples import evened
 from latticeseg_tools.fpga.fitting import Fit
 from latticeseg_tools.fpga.resources import Resources
 from latticeseg_tools.fpga.video import needed_mhz
@@ -35,11 +36,12 @@ class Point:
 
 
 def sampled(plan: Plan, images: int) -> Plan:
-    """A large picture's evenly spaced bands of rows, under the class model of the whole picture."""
+    """A large picture's evenly spaced bands of rows, under the class model and the light of the whole."""
     height, width = plan.picture.shape
     bands = max(1, _PIXEL_BUDGET // images // (_BAND_ROWS * width))
     if (bands + 1) * _BAND_ROWS >= height:
         return plan
+    plan = evened(plan, "fixed")  # A shading field belongs to the places in the whole picture.
     tops = ((np.arange(bands) + 0.5) * height / bands).astype(int) - _BAND_ROWS // 2
     levels = plan.picture.levels[(tops[:, None] + np.arange(_BAND_ROWS)).ravel()]
     return dataclasses.replace(plan, picture=dataclasses.replace(plan.picture, levels=levels, opaque=None))

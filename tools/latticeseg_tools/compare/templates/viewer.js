@@ -1,7 +1,9 @@
 "use strict";
-const PALETTE = JSON.parse(document.getElementById("palette").textContent);
+const KEY = JSON.parse(document.getElementById("key").textContent);
 const MARK = "rgb(255 45 85)";
 const MOST_SCREEN_PIXELS = 48;
+const ARROWS = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
+const number = (value) => value.toLocaleString("en");
 
 async function inflate(text) {
   const bytes = Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
@@ -9,7 +11,7 @@ async function inflate(text) {
   return new Uint8Array(await new Response(stream).arrayBuffer());
 }
 
-// Four canvases that zoom and move together. A frame's byte is the float label above the fixed one.
+// Four canvases that zoom and move together. A pixel is its place in reading order.
 class Viewer {
   constructor(section) {
     this.find = (name) => section.querySelector(name);
@@ -18,54 +20,83 @@ class Viewer {
     this.canvases = [...section.querySelectorAll("canvas")];
     this.photo = Object.assign(new Image(), { src: this.view.photo });
     this.last = inflate(this.view.frames.at(-1));
-    this.visited = -1;
+    this.marked = null;
+    this.pointers = new Map();
     this.fit();
     this.listen();
     this.showFrame();
   }
 
   listen() {
+    const actions = {
+      previous: () => this.visit(-1),
+      next: () => this.visit(1),
+      in: () => this.zoomBy(2),
+      out: () => this.zoomBy(0.5),
+      fit: () => this.fit(),
+    };
+    for (const name in actions) this.find(`.${name}`).onclick = actions[name];
     this.find(".iteration").oninput = () => this.showFrame();
-    this.find(".in").onclick = () => this.zoomBy(2, this.centre);
-    this.find(".out").onclick = () => this.zoomBy(0.5, this.centre);
-    this.find(".fit").onclick = () => this.fit();
-    this.find(".find").onclick = () => this.visitDifference();
+    this.find(".stage").onkeydown = (event) => {
+      if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input")) return;
+      const action = actions[{ p: "previous", n: "next", "+": "in", "=": "in", "-": "out", 0: "fit" }[event.key]];
+      if (action) action();
+      else if (ARROWS[event.key] && this.zoom > 1) this.drag(...ARROWS[event.key].map((step) => 40 * step));
+      else return;
+      event.preventDefault();
+    };
     for (const canvas of this.canvases) {
-      canvas.style.aspectRatio = Math.min(3, this.view.width / this.view.height);
+      // A plain wheel is left to the page. A touchpad's pinch comes as a wheel with Ctrl.
       canvas.onwheel = (event) => {
-        if (this.zoom > 1 || event.deltaY < 0) event.preventDefault();
-        this.zoomBy(2 ** (-Math.sign(event.deltaY) / 2), this.under(event));
+        if (!event.ctrlKey && !event.metaKey) return;
+        event.preventDefault();
+        this.zoomBy(2 ** (-Math.max(-50, Math.min(event.deltaY, 50)) / 100), this.under(event));
       };
-      canvas.onpointerdown = (event) => canvas.setPointerCapture(event.pointerId);
-      canvas.onpointermove = (event) => {
-        if (canvas.hasPointerCapture(event.pointerId)) {
-          this.moveTo(this.centre[0] - event.movementX / this.scale, this.centre[1] - event.movementY / this.scale);
-        }
-        this.describe(...this.under(event).map(Math.floor));
+      canvas.onpointerdown = (event) => {
+        canvas.setPointerCapture(event.pointerId);
+        this.pointers.set(event.pointerId, event);
+        this.travelled = 0;
       };
+      canvas.onpointermove = (event) => this.follow(event);
+      canvas.onpointerup = canvas.onpointercancel = (event) => this.pointers.delete(event.pointerId);
+      canvas.onpointerleave = () => this.describe(null);
+      canvas.onclick = (event) => this.travelled < 6 && this.mark(this.pixelUnder(event));
     }
-    new ResizeObserver(() => this.draw()).observe(this.canvases[0]);
+    new ResizeObserver(() => this.layers && !this.section.hidden && this.moveTo(...this.centre)).observe(this.canvases[0]);
+  }
+
+  // A pointer that is up reads labels, one that is down drags, and two pinch.
+  follow(event) {
+    const before = this.pointers.get(event.pointerId);
+    if (!before) return this.describe(this.pixelUnder(event));
+    const other = [...this.pointers.values()].find((each) => each !== before);
+    const apart = (a, b) => Math.max(1, Math.hypot(a.clientX - b.clientX, a.clientY - b.clientY));
+    this.pointers.set(event.pointerId, event);
+    this.travelled += apart(event, before);
+    if (other) this.zoomBy(apart(event, other) / apart(before, other), this.under(other));
+    else this.drag(event.clientX - before.clientX, event.clientY - before.clientY);
   }
 
   async showFrame() {
-    const slider = this.find(".iteration"), index = slider.valueAsNumber, frames = this.view.frames;
+    const slider = this.find(".iteration"), index = slider.valueAsNumber, { frames, captions } = this.view;
     const [last, change] = await Promise.all([this.last, inflate(frames[index]), this.photo.decode()]);
     if (index !== slider.valueAsNumber) return;
-    this.frame = index === frames.length - 1 ? last : change.map((byte, at) => byte ^ last[at]);
+    const frame = index === frames.length - 1 ? last : change.map((byte, at) => byte ^ last[at]);
+    this.float = frame.subarray(0, frame.length / 2);
+    this.fixed = frame.subarray(frame.length / 2);
     this.differences = [];
-    this.frame.forEach((byte, at) => byte >> 4 !== (byte & 15) && this.differences.push(at));
-    this.layers = { float: this.coloured(4), fixed: this.coloured(0) };
-    const count = this.differences.length.toLocaleString("en");
-    this.find(".caption").value = `${this.view.captions[index]}: ${count} differ`;
-    this.find(".find").disabled = !this.differences.length;
-    this.draw();
+    this.float.forEach((label, at) => label !== this.fixed[at] && this.differences.push(at));
+    this.layers = { float: this.coloured(this.float), fixed: this.coloured(this.fixed) };
+    this.find(".caption").value = `${captions[index]}: ${number(this.differences.length)} differ`;
+    this.find(".previous").disabled = this.find(".next").disabled = !this.differences.length;
+    this.mark(this.marked);
   }
 
-  coloured(shift) {
+  coloured(labels) {
     const { width, height } = this.view, pixels = new ImageData(width, height);
-    const colours = new Uint32Array(Uint8Array.from(PALETTE.flatMap((rgb) => [...rgb, 255])).buffer);
-    const words = new Uint32Array(pixels.data.buffer);
-    this.frame.forEach((byte, at) => (words[at] = colours[(byte >> shift) & 15]));
+    const bytes = KEY.colours.flatMap((colour) => `${colour}ff`.match(/\w\w/g).map((hex) => parseInt(hex, 16)));
+    const colours = new Uint32Array(Uint8Array.from(bytes).buffer), words = new Uint32Array(pixels.data.buffer);
+    labels.forEach((label, at) => (words[at] = colours[label]));
     const layer = new OffscreenCanvas(width, height);
     layer.getContext("2d").putImageData(pixels, 0, 0);
     return layer;
@@ -77,10 +108,19 @@ class Viewer {
     return this.zoom * Math.min(canvas.clientWidth / this.view.width, canvas.clientHeight / this.view.height);
   }
 
+  position(pixel) {
+    return [pixel % this.view.width, Math.floor(pixel / this.view.width)];
+  }
+
   under(event) {
     const box = event.target.getBoundingClientRect();
     const offsets = [event.clientX - box.left - box.width / 2, event.clientY - box.top - box.height / 2];
     return offsets.map((offset, axis) => this.centre[axis] + offset / this.scale);
+  }
+
+  pixelUnder(event) {
+    const [x, y] = this.under(event).map(Math.floor), { width, height } = this.view;
+    return x >= 0 && y >= 0 && x < width && y < height ? y * width + x : null;
   }
 
   fit() {
@@ -88,10 +128,14 @@ class Viewer {
     this.moveTo(0, 0);
   }
 
-  zoomBy(factor, pivot) {
+  zoomBy(factor, pivot = this.marked === null ? this.centre : this.position(this.marked).map((at) => at + 0.5)) {
     const before = this.zoom;
     this.zoom = Math.max(1, before * Math.min(factor, MOST_SCREEN_PIXELS / this.scale));
     this.moveTo(...pivot.map((at, axis) => at + ((this.centre[axis] - at) * before) / this.zoom));
+  }
+
+  drag(across, down) {
+    this.moveTo(this.centre[0] - across / this.scale, this.centre[1] - down / this.scale);
   }
 
   moveTo(x, y) {
@@ -104,39 +148,58 @@ class Viewer {
     this.draw();
   }
 
-  visitDifference() {
-    this.visited = this.differences.find((at) => at > this.visited) ?? this.differences[0];
-    const x = this.visited % this.view.width, y = Math.floor(this.visited / this.view.width);
+  // The next or the previous difference from the marked pixel, round and round.
+  visit(step) {
+    const all = this.differences;
+    if (!all?.length) return;
+    if (step > 0) this.mark(all.find((at) => at > (this.marked ?? -1)) ?? all[0]);
+    else this.mark(all.findLast((at) => at < (this.marked ?? Infinity)) ?? all.at(-1));
     this.zoom *= Math.max(1, 12 / this.scale);
-    this.moveTo(x + 0.5, y + 0.5);
-    this.describe(x, y);
+    this.moveTo(...this.position(this.marked).map((at) => at + 0.5));
+    this.find(".stage").scrollIntoView({ block: "nearest" });
   }
 
-  describe(x, y) {
-    const { width, height, left, top } = this.view;
-    if (!this.frame || x < 0 || y < 0 || x >= width || y >= height) return;
-    const byte = this.frame[y * width + x];
-    this.find(".pointer").value = `x ${left + x}, y ${top + y}: float ${byte >> 4}, fixed ${byte & 15}`;
+  mark(pixel) {
+    this.marked = pixel;
+    const place = this.differences.indexOf(pixel) + 1;
+    this.find(".place").value = `${place ? number(place) : "–"} of ${number(this.differences.length)}`;
+    this.describe(null);
+    this.draw();
+  }
+
+  // The labels under the pointer, or else those of the marked pixel.
+  describe(hovered) {
+    const pixel = hovered ?? this.marked, readout = this.find(".pointer");
+    if (!this.layers || pixel === null) return readout.replaceChildren();
+    const [x, y] = this.position(pixel);
+    const part = (tag, properties) => Object.assign(document.createElement(tag), properties);
+    const label = (value) => [
+      part("i", { className: "swatch", style: `background: ${KEY.colours[value]}` }),
+      part("bdi", { textContent: KEY.names[value] ?? `class ${value}` }),
+    ];
+    const where = `x ${this.view.left + x}, y ${this.view.top + y}`;
+    readout.replaceChildren(`${where}: float `, ...label(this.float[pixel]), ", fixed ", ...label(this.fixed[pixel]));
   }
 
   draw() {
     if (!this.layers || this.section.hidden) return;
-    const scale = this.scale * devicePixelRatio;
+    const sharpness = Math.max(2, devicePixelRatio), scale = this.scale * sharpness; // Sharp enough to print.
     for (const canvas of this.canvases) {
-      canvas.width = canvas.clientWidth * devicePixelRatio;
-      canvas.height = canvas.clientHeight * devicePixelRatio;
+      canvas.width = canvas.clientWidth * sharpness;
+      canvas.height = canvas.clientHeight * sharpness;
       const pen = canvas.getContext("2d");
       const [left, top] = [canvas.width, canvas.height].map((size, axis) => size / 2 - this.centre[axis] * scale);
       pen.setTransform(scale, 0, 0, scale, left, top);
       pen.imageSmoothingEnabled = scale < 1;
       pen.drawImage(this.layers[canvas.className] ?? this.photo, 0, 0);
-      if (canvas.className === "differences") this.mark(pen, Math.max(1, 2 / scale));
+      if (canvas.className === "differences") this.drawDifferences(pen, Math.max(1, 2 / this.scale));
+      if (this.marked !== null) this.drawRing(pen, ...this.position(this.marked));
     }
     this.section.dataset.zoom = this.zoom;
   }
 
   // `side` keeps a lone pixel visible when the image is shrunk.
-  mark(pen, side) {
+  drawDifferences(pen, side) {
     const { width, height } = this.view, shift = (1 - side) / 2;
     pen.fillStyle = "grey";
     pen.globalCompositeOperation = "saturation";
@@ -147,18 +210,12 @@ class Viewer {
     pen.fillStyle = MARK;
     for (const at of this.differences) pen.fillRect((at % width) + shift, Math.floor(at / width) + shift, side, side);
   }
-}
 
-const sections = [...document.querySelectorAll(".viewer")];
-const choosers = [...document.querySelectorAll("[data-choose]")];
-
-function choose(index) {
-  for (const section of sections) {
-    section.hidden = section.dataset.index !== index;
-    if (!section.hidden) section.viewer ??= new Viewer(section);
+  // White on black shows on any colour.
+  drawRing(pen, x, y) {
+    pen.arc(x + 0.5, y + 0.5, 0.71 + 5 / this.scale, 0, 2 * Math.PI);
+    for (const [colour, width] of [["black", 5], ["white", 2]]) {
+      Object.assign(pen, { strokeStyle: colour, lineWidth: width / this.scale }).stroke();
+    }
   }
-  for (const button of choosers) button.setAttribute("aria-current", button.dataset.choose === index);
 }
-
-for (const button of choosers) button.onclick = () => choose(button.dataset.choose);
-choose(sections[0].dataset.index);
