@@ -23,7 +23,9 @@ _GATE = "module gate(input a, b, output y); assign y = a & b; endmodule"
 _RUN_ABC = "read_verilog gate.v; techmap; abc -script ./prove.abc"
 _PROOF = "write_blif gate.blif\n{search}; write_status status.txt\nread_blif gate.blif; strash; map\n"
 _SAME_STATE = "read_blif next_state.blif; strash; scleanup; pdr -T {seconds}"
-_SAME_OUTPUTS = "read_aiger miter.aig; &get; &scl; &lcorr; &scl; &put; dprove"
+_SAME_OUTPUTS = "read_aiger miter.aig; &get; &scl; &lcorr; &scl; &put; dprove -m"
+"""Without -m, retiming can overflow WebAssembly's stack."""
+_WIDENINGS = 8
 
 
 def compare(verilog: str, library: Library, number: int, seconds: int) -> str:
@@ -37,13 +39,20 @@ def compare(verilog: str, library: Library, number: int, seconds: int) -> str:
         (folder / "miter.v").write_text(verilog + _wrappers(library, number))
         (folder / "gate.v").write_text(_GATE)
 
-        # A fault that never reaches a register is much the easier to prove harmless.
+        # A fault that stays within a few registers is much the easier to prove harmless.
         run_yosys(_TO_GATES.format(top="switched", target="-ascii -symbols switched.aag"), folder)
-        (folder / "next_state.blif").write_text(
-            next_state_miter((folder / "switched.aag").read_text(), "faulty")
-        )
-        if _search(_SAME_STATE.format(seconds=seconds // 10 + 1), folder, seconds) == "equivalent":
-            return "equivalent"
+        circuit, doubled = (folder / "switched.aag").read_text(), set[int]()
+        for _ in range(_WIDENINGS):
+            blif, latches = next_state_miter(circuit, "faulty", doubled)
+            (folder / "next_state.blif").write_text(blif)
+            outcome = _search(_SAME_STATE.format(seconds=seconds // 10 + 1), folder, seconds)
+            if outcome == "equivalent":
+                return outcome
+            # Next, let that latch differ which ABC saw differ, or else all that might.
+            seen = int((folder / "status.txt").read_text().split()[3]) if outcome == "different" else None
+            if seen == 0 or not latches:
+                break
+            doubled.update(latches if seen is None else [latches[seen - 1]])
         run_yosys(_TO_GATES.format(top="miter", target="miter.aig"), folder)
         return _search(_SAME_OUTPUTS, folder, seconds)
 
