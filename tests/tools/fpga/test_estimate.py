@@ -73,7 +73,7 @@ def test_with_no_control_port_the_model_is_part_of_the_logic(cli, tmp_path):
 
 def test_flip_flops_that_cannot_be_placed_do_not_fit(cli):
     ran = cli("estimate", "--board", "tangnano9k", "--stages", 4)
-    assert ran.status == 1 and "flip-flops of 3,900 that can be placed" in ran.out
+    assert ran.status == 1 and "flip-flops of 4,000 that can be placed" in ran.out
 
 
 @pytest.mark.parametrize("board", ["icebreaker", "ulx3s", "ecpix5", "tangnano9k", "arty"])

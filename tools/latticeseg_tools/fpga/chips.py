@@ -215,7 +215,7 @@ CHIPS = {
             "--device GW1NR-LV9QN88PC6/I5 --vopt family=GW1N-9C",
             "-d GW1N-9C",
             {"compact": True},
-            placeable_ffs=3900,
+            placeable_ffs=4000,
         ),
         Chip("XC7A35T", XILINX, Resources(luts=20_800, ffs=41_600, brams=100, dsps=90), 100),
     )
