@@ -78,6 +78,8 @@ def candidates(space: Space, pinned: Collection[str], video: VideoTiming, mhz: f
             f" (the smallest has {space.fit(fast[0]).used});"
             " choose a smaller mode, fewer classes or a larger board"
         )
+    if (unit := space.fit(fast[0]).params.cost_unit) != space.base.replace(**fast[0]).resolve().cost_unit:
+        space.base = space.base.replace(cost_unit=unit)  # The other would be priced in vain for every design.
     narrowest = {design["stages"]: design for design in reversed(fast)}
     deepest = space.last_with_room(sorted(narrowest), narrowest.__getitem__)["stages"]
     return [design for design in fast if design["stages"] <= deepest]

@@ -135,8 +135,8 @@ def test_a_block_that_no_core_has_costs_what_yosys_says(tmp_path):
     "options",
     [
         {"stages": 7, "method": "boundary"},
-        {"stages": 1, "lanes": 8},
-        {"core": "regularizer", "regularize": 5},
+        {"stages": 1, "lanes": 4},
+        {"core": "regularizer", "regularize": 4},
     ],
 )
 def test_repeats_cost_as_if_each_were_counted(monkeypatch, options):

@@ -19,7 +19,7 @@ from latticeseg_hdl.verilog.logic import static
 from latticeseg_tools.fpga.cost.gates import Bits, Gates
 from latticeseg_tools.fpga.cost.packing import Memory
 
-_FEW = 4
+_FEW = 3
 """Of more alike modules than this, the second stands for all but the first and the last."""
 
 _BLOCKS: dict[tuple[bytes | None, int], "Circuit"] = {}
