@@ -163,6 +163,12 @@ def test_the_wheel_scrolls_the_page_and_the_keys_move_the_picture(page, viewer, 
     for key in ("ArrowRight", "ArrowUp"):
         page.keyboard.press(key)
     assert np.sign(centre(viewer) - before).tolist() == [1, -1]
+    moved = centre(viewer)
+    for hidden in (True, False):  # As in a tab or a frame that loses its size for a moment.
+        page.locator("body").evaluate("(body, hidden) => (body.hidden = hidden)", hidden)
+        page.wait_for_timeout(100)
+    assert centre(viewer) == pytest.approx(moved)
+    viewer.locator("canvas.image").focus()
     page.keyboard.press("0")
     expect(viewer).to_have_attribute("data-zoom", "1")
 

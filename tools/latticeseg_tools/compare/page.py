@@ -1,5 +1,6 @@
 """The comparison as one HTML file that needs nothing else."""
 
+from pathlib import Path
 from typing import Any
 
 import jinja2
@@ -25,7 +26,10 @@ def render(report: dict[str, Any], spec: Spec, goal: Goal, views: dict[int, View
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    images, classes = report["images"], report["totals"].agreement.classes
+    folder = _common_folder([Path(image.name) for image in images])
     environment.filters |= {
+        "file": lambda image: str(Path(image.name).relative_to(folder) if folder else image.name),
         "percent": wording.percent,
         "agreement": goal.agreement,
         "iou_loss": goal.iou_loss,
@@ -38,13 +42,13 @@ def render(report: dict[str, Any], spec: Spec, goal: Goal, views: dict[int, View
         "parting_chart": plots.parting_chart,
         "cost_charts": plots.cost_charts,
     }
-    images, classes = report["images"], report["totals"].agreement.classes
     return environment.get_template("page.html").render(
         report=report,
         totals=report["totals"],
         sweep=report["sweep"],
         truth=report["truth"],
         images=images,
+        folder=folder,
         several=len(images) > 1,
         worst_first=sorted(enumerate(images), key=lambda each: each[1].agreement.overall.agreement or 0),
         views=views,
@@ -59,3 +63,8 @@ def render(report: dict[str, Any], spec: Spec, goal: Goal, views: dict[int, View
         cause_help=CAUSES,
         signal_help=signals.meanings(spec),
     )
+
+
+def _common_folder(paths: list[Path]) -> Path | None:
+    shared = (folder for folder in paths[0].parents if all(path.is_relative_to(folder) for path in paths))
+    return next((folder for folder in shared if folder.name), None)

@@ -103,15 +103,16 @@ def chart(series: Sequence[Series], x: Axis, y: Axis, size: tuple[int, int] = (4
 
 
 def _label(svg: ElementTree.Element, labels: list[tuple[tuple[float, float], str]], width: int) -> None:
-    """Each goes above its point, or below if a higher point is in the way."""
-    higher: list[tuple[float, float, float]] = []
+    """Each goes above its point or, if the key or another label is there, as far below as it must."""
+    placed: list[tuple[float, float, float]] = []
     for (across, down), name in sorted(labels, key=lambda label: label[0][1]):
         half = 3.7 * len(name)
         middle = min(max(across, _LEFT + half), width - half)
-        crowded = any(abs(middle - x) < half + reach and down - y < 30 for x, y, reach in higher)
-        label = _add(svg, "text", name, x=middle, y=down + (21 if crowded else -11), class_="label")
+        taken = [_TOP - 28, *(y for x, y, reach in placed if abs(middle - x) < half + reach)]
+        baseline = down - 11 if down - 11 > max(taken) + 26 else max(down + 21, max(taken) + 15)
+        label = _add(svg, "text", name, x=middle, y=round(baseline, 1), class_="label")
         label.attrib |= {"text-anchor": "middle", "font-weight": "bold"}
-        higher.append((middle, down, half))
+        placed.append((middle, baseline, half))
 
 
 def _draw(svg: ElementTree.Element, series: Series, points: list[tuple[float, float]], colour: str) -> None:

@@ -21,6 +21,7 @@ class Viewer {
     this.photo = Object.assign(new Image(), { src: this.view.photo });
     this.last = inflate(this.view.frames.at(-1));
     this.marked = null;
+    this.centre = [0, 0];
     this.pointers = new Map();
     this.fit();
     this.listen();
@@ -62,7 +63,7 @@ class Viewer {
       canvas.onpointerleave = () => this.describe(null);
       canvas.onclick = (event) => this.travelled < 6 && this.mark(this.pixelUnder(event));
     }
-    new ResizeObserver(() => this.layers && !this.section.hidden && this.moveTo(...this.centre)).observe(this.canvases[0]);
+    new ResizeObserver(() => this.moveTo(...this.centre)).observe(this.canvases[0]);
   }
 
   // A pointer that is up reads labels, one that is down drags, and two pinch.
@@ -139,6 +140,7 @@ class Viewer {
   }
 
   moveTo(x, y) {
+    if (!this.scale) return; // It has no size while it is hidden.
     const within = (at, size, shown) => {
       const margin = Math.min(size, shown / this.scale) / 2;
       return Math.min(Math.max(at, margin), size - margin);
@@ -182,7 +184,7 @@ class Viewer {
   }
 
   draw() {
-    if (!this.layers || this.section.hidden) return;
+    if (!this.layers || !this.scale) return;
     const sharpness = Math.max(2, devicePixelRatio), scale = this.scale * sharpness; // Sharp enough to print.
     for (const canvas of this.canvases) {
       canvas.width = canvas.clientWidth * sharpness;
