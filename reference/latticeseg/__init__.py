@@ -4,7 +4,8 @@ from latticeseg._support.errors import LatticesegError
 from latticeseg.lattice.model import ClassModel
 from latticeseg.methods.result import Result
 from latticeseg.params import Params
+from latticeseg.pieces.objects import objects
 from latticeseg.segmentation import segment
 from latticeseg.shapes import regularize
 
-__all__ = ["ClassModel", "LatticesegError", "Params", "Result", "regularize", "segment"]
+__all__ = ["ClassModel", "LatticesegError", "Params", "Result", "objects", "regularize", "segment"]

@@ -4,29 +4,35 @@ import contextlib
 import functools
 import io
 import itertools
+import json
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, PngImagePlugin
 
 from latticeseg._support.errors import LatticesegError
 from latticeseg._support.files import PathLike, write_bytes
 from latticeseg.palette import PALETTE
-from latticeseg.picture import decoders, video
+from latticeseg.picture import decoders
 from latticeseg.picture.channels import is_grey
-from latticeseg.picture.decoders import Page
+from latticeseg.picture.decoders import video
+from latticeseg.picture.decoders.tiff_samples import NO_DATA_TAG
+from latticeseg.picture.masks import NO_LABEL, either, in_any_channel, is_masked, own_masks
+from latticeseg.picture.page import Page, Pages
 
 LABEL_SUFFIXES = (".png", ".npy", ".tif", ".tiff")
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp", ".ppm")
 IMAGE_SUFFIXES = (
     *PICTURE_SUFFIXES,
-    *(".npy", ".gif", ".pbm", ".pgm", ".pnm", ".jpe", ".jfif", ".apng", ".jp2", ".avif"),
+    *(".npy", ".gif", ".pbm", ".pgm", ".pnm", ".jpe", ".jfif", ".apng", ".avif"),
+    *(".jp2", ".j2k", ".j2c", ".jpx", ".jpf", ".btf", ".tf8", ".lsm", ".stk"),
 )
 VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".mts", ".wmv", ".y4m")
 
 _PNG_EFFORT = 3
+_DESCRIPTION_TAG = 270
 
 
 def is_video(path: PathLike) -> bool:
@@ -36,9 +42,9 @@ def is_video(path: PathLike) -> bool:
 def read_image(path: PathLike, content: bytes | None = None) -> np.ndarray:
     """A file's first picture, upright and at full depth: `(H, W)` or `(H, W, channels)`.
 
-    Transparent pixels make it a masked array. `content` stands for the file's bytes.
+    Pixels that are transparent or have no data make it a masked array. `content` stands for the file's bytes.
     """
-    return _colours(_first_page(path, content))
+    return _first_page(path, content).colours()
 
 
 def read_frames(path: PathLike) -> Iterator[Callable[[], np.ndarray]]:
@@ -46,7 +52,7 @@ def read_frames(path: PathLike) -> Iterator[Callable[[], np.ndarray]]:
 
     def decoded(page: Callable[[], Page]) -> np.ndarray:
         with _reading(path):
-            return _colours(page())
+            return page().colours()
 
     return (functools.partial(decoded, page) for page in _pages(path))
 
@@ -58,25 +64,46 @@ def has_frames(path: PathLike) -> bool:
 
 def read_mask(path: PathLike) -> np.ndarray:
     """`(H, W)` values, which are zero where the file is black or transparent."""
-    values = np.ma.filled(read_image(path), 0)
+    return _brightness(_first_page(path))
+
+
+def _brightness(page: Page) -> np.ndarray:
+    values = np.ma.filled(page.colours(), 0)
     return values.max(axis=2) if values.ndim == 3 else values
 
 
-def read_start(path: PathLike) -> np.ndarray:
-    """Probabilities if the file holds floats, or else a label map."""
-    values = _first_page(path).values
-    return values if values.dtype.kind == "f" or Path(path).suffix.lower() == ".npy" else read_labels(path)
-
-
-def read_labels(path: PathLike) -> np.ndarray:
-    """`(H, W)` integers: a palette's indices, grey values, or a number for each colour."""
-    return read_label_map(path)[0]
-
-
-def read_label_map(path: PathLike) -> tuple[np.ndarray, np.ndarray | None]:
-    """`read_labels`, and the file's colour for each label if it has colours."""
+def read_valid(path: PathLike) -> np.ndarray:
+    """The `mask` that a file stands for: false where it is black or transparent."""
     page = _first_page(path)
-    values = page.values
+    shown = _brightness(page)
+    valid = shown > 127 if page.lossy else ((shown > 0) | (shown < 0)) != page.negated
+    # An indexed label map may give its background any colour.
+    if page.palette is not None and valid.all():
+        return page.values != 0
+    # A cut-out may be black where it is solid.
+    return valid if valid.any() or page.alpha is None else page.alpha > 0
+
+
+def read_start(path: PathLike) -> np.ndarray:
+    """Probabilities if the file holds floats, or else a label map. It is masked where it declares no data."""
+    page = _first_page(path, classes_first=True)
+    if page.values.dtype.kind == "f" or Path(path).suffix.lower() == ".npy":
+        return page.colours()
+    return _label_map(path, page, masked=True)[0]
+
+
+def read_labels(path: PathLike, content: bytes | None = None) -> np.ndarray:
+    """`(H, W)` integers: a palette's indices, grey values, or a number for each colour."""
+    return _label_map(path, _first_page(path, content), masked=False)[0]
+
+
+def read_label_map(path: PathLike, *, masked: bool = False) -> tuple[np.ndarray, np.ndarray | None]:
+    """`read_labels`, `masked` on request where it declares no data, and the file's colours if it has any."""
+    return _label_map(path, _first_page(path), masked)
+
+
+def _label_map(path: PathLike, page: Page, masked: bool) -> tuple[np.ndarray, np.ndarray | None]:
+    values, palette = page.values, page.palette
     with _reading(path):
         if page.lossy:
             raise LatticesegError("lossy compression has blurred its labels; use a PNG, TIFF or .npy mask")
@@ -90,7 +117,15 @@ def read_label_map(path: PathLike) -> tuple[np.ndarray, np.ndarray | None]:
             raise LatticesegError(
                 f"labels are (H, W) whole numbers, not {values.shape} {values.dtype.name}; choose a label map"
             )
-    return values.astype(np.uint8 if values.dtype == bool else values.dtype.newbyteorder("=")), page.palette
+    values = values.astype(np.uint8 if values.dtype == bool else values.dtype.name)
+    if palette is not None and palette.dtype != np.uint8:
+        palette = (palette >> 8).astype(np.uint8)
+    if masked:
+        # Many masks make their background transparent, and it is a label all the same.
+        clear = None if page.alpha is None else (page.alpha == 0) & np.isin(values, NO_LABEL)
+        if (void := either(in_any_channel(page.gaps()), clear)) is not None:
+            values = np.ma.masked_array(values, void, fill_value=values[void][0])
+    return values, palette
 
 
 def _number_colours(rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -103,26 +138,18 @@ def _number_colours(rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return labels.astype(np.min_scalar_type(len(packed) - 1)), rgb.reshape(-1, 3)[firsts]
 
 
-def _colours(page: Page) -> np.ndarray:
-    values = page.values if page.palette is None else page.palette[page.values]
-    if page.alpha is None or page.alpha.all():
-        return values
-    hidden = (page.alpha == 0).reshape(page.alpha.shape + (1,) * (values.ndim - 2))
-    return np.ma.masked_array(values, np.broadcast_to(hidden, values.shape).copy())
-
-
-def _first_page(path: PathLike, content: bytes | None = None) -> Page:
-    pages = _pages(path, content)
+def _first_page(path: PathLike, content: bytes | None = None, *, classes_first: bool = False) -> Page:
+    pages = _pages(path, content, classes_first=classes_first)
     decode = next(pages)
     with _reading(path):
         return decode()
 
 
-def _pages(path: PathLike, content: bytes | None = None) -> decoders.Pages:
+def _pages(path: PathLike, content: bytes | None = None, *, classes_first: bool = False) -> Pages:
     with contextlib.ExitStack() as stack:
         with _reading(path):
             file = stack.enter_context(Path(path).open("rb")) if content is None else io.BytesIO(content)
-            pages = (video if is_video(path) else decoders).pages(file)
+            pages = video.pages(file) if is_video(path) else decoders.pages(file, classes_first=classes_first)
             page = next(pages, None)
             if page is None:
                 raise EOFError("it holds no picture")
@@ -159,8 +186,19 @@ def checked_suffix(path: PathLike, suffixes: tuple[str, ...]) -> str:
     return suffix
 
 
-def encode_labels(path: PathLike, labels: np.ndarray, palette: np.ndarray | None = None) -> bytes:
-    """The bytes of a label file named `path`: `.npy`, or an image that is indexed, or 16-bit past 255."""
+def encode_labels(
+    path: PathLike, labels: np.ndarray, palette: np.ndarray | None = None, names: Sequence[str] | None = None
+) -> bytes:
+    """The bytes of a label file named `path`: `.npy`, or an image that is indexed, or 16-bit past 255.
+
+    An image records the classes' `names`, and declares the value of pixels with no data.
+    """
+    blank = (
+        int(np.ma.asarray(labels).fill_value)
+        if is_masked(labels) and own_masks(labels)[1] is not None
+        else None
+    )
+    labels = np.asarray(labels)
     if checked_suffix(path, LABEL_SUFFIXES) == ".npy":
         content = io.BytesIO()
         np.save(content, labels)
@@ -172,7 +210,14 @@ def encode_labels(path: PathLike, labels: np.ndarray, palette: np.ndarray | None
     if high < 256:
         # Pillow drops index bits that a short palette does not need.
         image.putpalette(np.resize(PALETTE if palette is None else palette, (256, 3)).tobytes())
-    return _encode(path, image)
+    description = names and json.dumps({"names": list(names)})
+    if Path(path).suffix.lower() != ".png":
+        tags = {_DESCRIPTION_TAG: description, NO_DATA_TAG: None if blank is None else str(blank)}
+        return _encode(path, image, tiffinfo={tag: text for tag, text in tags.items() if text})
+    texts = PngImagePlugin.PngInfo()
+    if description:
+        texts.add_text("Description", str(description))
+    return _encode(path, image, pnginfo=texts, **({} if blank is None else {"transparency": blank}))
 
 
 def encode_image(path: PathLike, pixels: np.ndarray) -> bytes:
@@ -181,12 +226,12 @@ def encode_image(path: PathLike, pixels: np.ndarray) -> bytes:
     return _encode(path, Image.fromarray(pixels))
 
 
-def _encode(path: PathLike, image: Image.Image) -> bytes:
+def _encode(path: PathLike, image: Image.Image, **extras: object) -> bytes:
     kind = Image.registered_extensions()[Path(path).suffix.lower()]
     settings: dict = {"PNG": {"compress_level": _PNG_EFFORT}, "TIFF": {"compression": "tiff_adobe_deflate"}}
     content = io.BytesIO()
     try:
-        image.save(content, kind, **settings.get(kind, {}))
+        image.save(content, kind, **settings.get(kind, {}), **extras)
     except (ValueError, OSError) as error:
         raise LatticesegError(f"cannot write {path}: {error}; use .png") from None
     return content.getvalue()

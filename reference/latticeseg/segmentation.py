@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from latticeseg._support.errors import LatticesegError
-from latticeseg.classes.anchored import adopt, anchor, prepare_for
+from latticeseg.classes.anchored import AnchoredModel, anchor, headroom_for, prepare_for, starting_model
 from latticeseg.classes.labelled import model_of_labels
 from latticeseg.fixed import shading as fixed_shading
 from latticeseg.fixed.lattice import FixedLattice
@@ -16,13 +16,14 @@ from latticeseg.fixed.probe import Probe
 from latticeseg.lattice.model import ClassModel
 from latticeseg.lattice.operations import Lattice, Links
 from latticeseg.methods.boundary import find_edges
-from latticeseg.methods.inputs import Initial, check_classes, checked_edges, checked_model
+from latticeseg.methods.inputs import Initial, check_classes, checked_edges, checked_model, masked_in
 from latticeseg.methods.multiscan import relax_in_scans, scan_links
 from latticeseg.methods.pyramid import relax_pyramid
 from latticeseg.methods.result import Result
 from latticeseg.methods.schedule import Progress, Schedule, Watch
 from latticeseg.params import Params, Spec
-from latticeseg.picture.picture import Picture, prepare
+from latticeseg.picture.masks import Masking, masked_labels
+from latticeseg.picture.picture import Picture, prepare_flat
 from latticeseg.picture.shading import Shading
 from latticeseg.shapes import regularize_labels
 
@@ -59,6 +60,26 @@ class Plan:
         """The same picture and classes under changed options."""
         return dataclasses.replace(self, asked=self.asked.replace(**options))
 
+    def final_model(self, reached: ClassModel) -> AnchoredModel:
+        """The classes that a run ended with, and all else that it takes to repeat the run."""
+        assert self.model is not None
+        whole = dataclasses.replace(reached, shading=self.model.shading, names=self.model.names)
+        model = anchor(whole, self.picture)
+        return model.reached_from(self.model) if self.params.converge else model
+
+    def masked(self, result: Result) -> Result:
+        """`result` with the picture's hidden pixels masked in its label maps."""
+        hidden, void = self.picture.hidden, self.picture.void
+        if hidden is None:
+            return result
+
+        def covered(labels: np.ndarray, level: int = 0) -> np.ndarray:
+            sites = np.s_[:: 2**level, :: 2**level]
+            return masked_labels(labels, hidden[sites].copy(), None if void is None else void[sites])
+
+        levels = result.levels and [covered(labels, level) for level, labels in enumerate(result.levels)]
+        return dataclasses.replace(result, labels=covered(result.labels), mask=~hidden, levels=levels)
+
 
 def segment(
     image: np.ndarray,
@@ -71,6 +92,8 @@ def segment(
     initial: np.ndarray | None = None,
     edges: np.ndarray | None = None,
     flat: np.ndarray | None = None,
+    mask: np.ndarray | None = None,
+    no_data: float | None = None,
     history: bool = False,
     progress: Progress | None = None,
     **options: Any,
@@ -78,7 +101,7 @@ def segment(
     """Label each pixel of an `(H, W)` or `(H, W, channels)` image.
 
     Args:
-        image: Pixels or feature vectors, of any usual dtype.
+        image: Pixels or feature vectors, of any usual dtype, or a Pillow image.
         classes: From 2 to 16, or "auto". The default is 4, or the count in `model` or `initial`.
         method: "mrf" (the default), "csnn", "boundary", "multiscan", "pyramid" or "regions".
         engine: "float" is the fast one; "fixed" gives the hardware's labels bit for bit.
@@ -87,17 +110,21 @@ def segment(
         initial: `(H, W)` labels or `(H, W, classes)` probabilities to start from.
         edges: An `(H, W)` mask for `boundary` to use in place of its detector's.
         flat: A picture of the empty scene, which shows how uneven the light is.
+        mask: `(H, W)`, zero where the image has no data. Such pixels are masked in the result.
+        no_data: A value that stands for no data, such as -9999 or NaN.
         history: Keep the state after each iteration.
         progress: Called with the iterations done so far, and the most that there can be.
         **options: Any other field of `Params`.
     """
     named = {name: value for name, value in (("classes", classes), ("method", method)) if value is not None}
     params = Params.create(preset, **named, **options)
-    planned = plan(image, params, model, initial, flat)
+    planned = plan(image, params, model, initial, flat, mask, no_data)
     if "classes" in named:
         source = "initial" if model is None else "model"
         check_classes(params.classes, planned.params.classes, source, spare=model is None)
-    return run(planned, engine, initial=initial, edges=edges, history=history, progress=progress)
+    return planned.masked(
+        run(planned, engine, initial=initial, edges=edges, history=history, progress=progress)
+    )
 
 
 def plan(
@@ -106,35 +133,42 @@ def plan(
     model: ClassModel | None = None,
     initial: np.ndarray | None = None,
     flat: np.ndarray | None = None,
+    mask: np.ndarray | None = None,
+    no_data: float | None = None,
 ) -> Plan:
     """Resolve what `params` leaves to the image, and find the classes.
 
     They are `model` if it is given, else those of `initial` (which `run` takes too), else a fit.
     """
-    given = params.given()
-    model = None if model is None else checked_model(model)
-    picture = prepare_for(model, image, given.get("pixel_bits"), given.get("channels"))
-    empty = None
+    given, masking = params.given(), masking_of(image, initial, mask, no_data)
+    bits = given.get("pixel_bits")
+    if model is not None:
+        model = starting_model(
+            checked_model(model), params, image.dtype if isinstance(image, np.ndarray) else None
+        )
+    picture, empty = prepare_for(model, image, bits, given.get("channels"), masking), None
+    known = None if model is None else anchor(model, picture)
     if flat is not None:
         if params.shading == "off":
             raise LatticesegError("flat gives a shading field, but shading is off; leave one of them out")
-        # The empty scene may be brighter or darker than anything in the image.
-        empty = prepare(flat, picture.bits, picture.channels, None, picture.scale)
-        if empty.scale != picture.scale:
-            picture = prepare(image, picture.bits, picture.channels, None, empty.scale)
+        empty, picture = prepare_flat(flat, picture, masking)
+    model = known and known.in_scale(picture.scale)
     height, width = picture.shape
     params = params.replace(channels=picture.channels, pixel_bits=picture.bits).for_frame(width, height)
     if params.method == "regions":
         _refuse_for_regions(model=model, flat=flat)
         return Plan(picture, params.replace(classes=params.classes if params.classes != "auto" else 2), None)
-    start = None if initial is None else Initial.of(initial, picture.shape, model.classes if model else None)
+    start = (
+        None
+        if initial is None
+        else Initial.of(initial, picture.shape, model.classes if model else None, picture.void)
+    )
     if start is not None and start.state.ndim == 3 and "activation_bits" not in given:
         # The fewest bits that are exact from a one-hot start would round probabilities away.
         exact = params.replace(classes=start.classes).resolve().activation_bits
         params = params.replace(activation_bits=max(exact, _PROBABILITY_BITS))
-    even = None
+    even, fitted = None, model is None
     if model is not None:
-        model = adopt(model, picture)
         if model.channels != picture.channels:
             raise LatticesegError(
                 f"channels is {picture.channels}, but model has {model.channels}; leave channels out"
@@ -146,11 +180,24 @@ def plan(
         from latticeseg.classes.finding import find_model
 
         model, even = find_model(picture, params, empty)
+    if fitted and (roomy := headroom_for(model, picture, bits, params.method)) != picture.scale:
+        model, picture, even = anchor(model, picture).in_scale(roomy), picture.in_scale(roomy), None
+        model = dataclasses.replace(model, shading=_shading_for(model, picture, params, None))
+        params = params.replace(pixel_bits=picture.bits)
     shading = params.shading if model.shading is None else "fit"
     planned = Plan(picture, params.replace(classes=model.classes, shading=shading), model)
     if even is not None:
         vars(planned)["_even"] = even  # The fit has already paid for it.
     return planned
+
+
+def masking_of(
+    image: np.ndarray, initial: np.ndarray | None, mask: np.ndarray | None, no_data: float | None
+) -> Masking:
+    """All that says which pixels have no data, beside the image itself."""
+    masking = Masking(mask, no_data)
+    unknown = None if initial is None else masked_in(initial, np.shape(image)[:2])
+    return masking if unknown is None else masking.and_without(unknown)
 
 
 def _shading_for(model: ClassModel, picture: Picture, params: Params, flat: Picture | None) -> Shading | None:
@@ -184,7 +231,10 @@ def run(
     probe: Probe | None = None,
     watch: Watch | None = None,
 ) -> Result:
-    """Carry out a plan. `probe` sees the fixed engine's signals, and `watch` each state's labels."""
+    """Carry out a plan. `probe` sees the fixed engine's signals, and `watch` each state's labels.
+
+    Hidden pixels are labelled as the engines see them. `Plan.masked` masks them, as `segment` does.
+    """
     make_lattice: Callable = _lattice_type(engine)
     picture, params = plan.even_picture(engine), plan.params
     if edges is not None and params.method != "boundary":
@@ -197,7 +247,7 @@ def run(
         _refuse_for_regions(initial=initial, history=history or None)
         return _run_regions(plan, engine, progress)
 
-    start = None if initial is None else Initial.of(initial, picture.shape, params.classes)
+    start = None if initial is None else Initial.of(initial, picture.shape, params.classes, picture.void)
     if params.method == "boundary":
         if params.radius != 1:
             raise LatticesegError(f"method boundary needs radius 1, not {params.radius}; leave radius out")
@@ -221,7 +271,7 @@ def run(
     return Result(
         labels=named(labels),
         params=params,
-        model=anchor(dataclasses.replace(lattice.model, shading=plan.model and plan.model.shading), picture),
+        model=plan.final_model(lattice.model),
         energies=schedule.energies,
         start=schedule.states[0] if history else None,
         history=schedule.states[1:] if history else None,

@@ -13,7 +13,7 @@ import tomli_w
 
 from latticeseg._support.errors import LatticesegError
 from latticeseg._support.files import PathLike, write_text
-from latticeseg.classes.anchored import AnchoredModel
+from latticeseg.classes.anchored import AnchoredModel, Origin, anchored
 from latticeseg.lattice.model import ClassModel
 from latticeseg.params import MAX_CLASSES, OPTIONS, PRESETS, Params
 from latticeseg.picture.picture import MAX_CHANNELS, MAX_PIXELS
@@ -62,17 +62,27 @@ def save_model(path: PathLike, model: ClassModel) -> None:
 
 
 def model_text(model: ClassModel) -> str:
-    """A class to a line, for editing. A model with no anchor is taken to be in 8-bit levels."""
-    scale = model.scale if isinstance(model, AnchoredModel) else Scale()
+    """A class to a line, for editing."""
+    model = anchored(model)
+    entries = zip(
+        model.names or [""] * model.classes, model.means.tolist(), model.variances.tolist(), strict=True
+    )
     classes = ",\n    ".join(
-        json.dumps({"mean": mean, "variance": variance})
-        for mean, variance in zip(model.means.tolist(), model.variances.tolist(), strict=True)
+        _json(({"name": name} if name else {}) | {"mean": mean, "variance": variance})
+        for name, mean, variance in entries
     )
-    shading = "" if model.shading is None else f',\n  "shading": {json.dumps(_shading_table(model.shading))}'
-    return (
-        f'{{\n  "version": {FORMAT_VERSION},\n  "classes": [\n    {classes}\n  ],\n'
-        f'  "scale": {json.dumps(dataclasses.asdict(scale))}{shading}\n}}\n'
-    )
+    tables = {"scale": dataclasses.asdict(model.scale)}
+    if model.shading is not None:
+        tables["shading"] = _shading_table(model.shading)
+    if (origin := model.origin) is not None and origin.seal == model.seal:
+        tables["origin"] = {name: np.asarray(value).tolist() for name, value in vars(origin).items()}
+    rest = ",\n".join(f'  "{key}": {_json(table)}' for key, table in tables.items())
+    return f'{{\n  "version": {FORMAT_VERSION},\n  "classes": [\n    {classes}\n  ],\n{rest}\n}}\n'
+
+
+def _json(table: dict[str, Any]) -> str:
+    """Names stay readable in any script. Half a surrogate pair has no UTF-8, so it stays an escape."""
+    return json.dumps(table, ensure_ascii=False).encode(errors="backslashreplace").decode()
 
 
 def _shading_table(shading: Shading) -> dict[str, Any]:
@@ -163,7 +173,7 @@ def _config(content: dict[str, Any]) -> tuple[int, dict[str, Any]]:
 
 
 def _model(content: dict[str, Any]) -> AnchoredModel:
-    _check_keys(content, "the model", ["version", "classes", "scale", "shading"], ["classes"])
+    _check_keys(content, "the model", ["version", "classes", "scale", "shading", "origin"], ["classes"])
     scale, classes = _scale(content.get("scale", {})), content["classes"]
     if not isinstance(classes, list) or not 2 <= len(classes) <= MAX_CLASSES:
         raise LatticesegError(f"'classes' must list from 2 to {MAX_CLASSES} classes")
@@ -176,20 +186,51 @@ def _model(content: dict[str, Any]) -> AnchoredModel:
             raise LatticesegError(f"class {label} needs a mean and a variance for {len(means[0])} channel(s)")
     channels = len(means[0])
     shading = _shading(content["shading"], channels, scale.top) if "shading" in content else None
-    return AnchoredModel(
-        np.array(means), np.array([np.resize(v, channels) for v in variances]), scale, shading=shading
+    names = tuple(_name(entry.get("name")) for entry in classes)
+    model = AnchoredModel(
+        np.array(means),
+        np.array([np.resize(v, channels) for v in variances]),
+        scale,
+        shading=shading,
+        names=names if any(names) else None,
     )
+    return (
+        dataclasses.replace(model, origin=_origin(content["origin"], model)) if "origin" in content else model
+    )
+
+
+def _name(value: Any) -> str:
+    """Version 1 took any value as a name."""
+    return value if isinstance(value, str) else "" if value is None else json.dumps(value)
+
+
+def _origin(table: Any, model: AnchoredModel) -> Origin | None:
+    keys = ["means", "variances", "seal"]
+    _check_keys(table, "the origin", keys, keys)
+    if table["seal"] != model.seal:
+        return None
+    means, variances = (
+        _matrix(table[key], f"origin's {key}", (model.classes, model.channels), low, 1e12)
+        for key, low in (("means", -1e12), ("variances", 0))
+    )
+    return Origin(means, variances, model.seal)
 
 
 def _shading(table: Any, channels: int, top: int) -> Shading:
     keys = ["shape", "level", "scene", "grounds", "gains"]
     _check_keys(table, "the shading", keys, keys)
-    height, width = _matrix([table["shape"]], "shape", (1, 2), 1, MAX_PIXELS)[0].astype(int).tolist()
+    height, width = (
+        _matrix([table["shape"]], "shading's shape", (1, 2), 1, MAX_PIXELS)[0].astype(int).tolist()
+    )
     nodes = grid_shape((height, width), cell_of((height, width)))
-    grounds = _matrix(table["grounds"], "grounds", nodes, 0, top)
-    gains = _matrix(table["gains"], "gains", nodes, 0, 2 ** (GAIN_BITS - GAIN_FRACTION))
+    grounds = _matrix(table["grounds"], "shading's grounds", nodes, 0, top)
+    gains = _matrix(table["gains"], "shading's gains", nodes, 0, 2 ** (GAIN_BITS - GAIN_FRACTION))
     shading = Shading.rounded(
-        (height, width), grounds, gains, _matrix([[table["level"]]], "level", (1, 1), 0, top).item(), top
+        (height, width),
+        grounds,
+        gains,
+        _matrix([[table["level"]]], "shading's level", (1, 1), 0, top).item(),
+        top,
     )
     if (scene := table["scene"]) is None:
         return shading
@@ -201,14 +242,14 @@ def _shading(table: Any, channels: int, top: int) -> Shading:
         or not 2 <= kinds <= MAX_CLASSES
     ):
         raise LatticesegError("the shading's scene is damaged; restore the saved value")
-    contrasts = _matrix(scene["contrasts"], "contrasts", (kinds, channels), -10 * top, 10 * top)
+    contrasts = _matrix(scene["contrasts"], "shading's contrasts", (kinds, channels), -10 * top, 10 * top)
     return dataclasses.replace(shading, scene=Scene(contrasts, scene["start"], scene["lit"]))
 
 
 def _matrix(rows: Any, key: str, shape: tuple[int, int], low: float, high: float) -> np.ndarray:
     values = np.array(rows, object)
     if values.shape != shape or not all(_is_number(value, low, high) for value in values.flat):
-        raise LatticesegError(f"the shading's {key} is damaged; restore the saved value")
+        raise LatticesegError(f"the {key} is damaged; restore the saved value")
     return values.astype(float)
 
 
@@ -237,4 +278,7 @@ def _scale(table: Any) -> Scale:
     for key, is_legal in legal.items():
         if not is_legal:
             raise LatticesegError(f"the scale's {key} cannot be {table[key]!r:.80}; restore the saved value")
-    return dataclasses.replace(scale, bits=int(scale.bits))
+    scale = dataclasses.replace(scale, bits=int(scale.bits))
+    if "kind" not in table and scale.end > 256:
+        return dataclasses.replace(scale, kind="integer", white=table.get("white", scale.end))
+    return scale

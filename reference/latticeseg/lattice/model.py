@@ -18,6 +18,8 @@ class ClassModel:
     variances: np.ndarray
     shading: Shading | None = dataclasses.field(default=None, kw_only=True)
     """The field that is taken out of a picture before these classes apply."""
+    names: tuple[str, ...] | None = dataclasses.field(default=None, kw_only=True)
+    """The user's name for each class, which is empty for a class that has none. It may be any text."""
 
     @property
     def classes(self) -> int:
@@ -30,7 +32,8 @@ class ClassModel:
     def by_brightness(self) -> "ClassModel":
         """The same classes, darkest first, which is the order that Eq. 4 needs."""
         order = np.argsort(self.means.sum(axis=1), kind="stable")
-        return ClassModel(self.means[order], self.variances[order])
+        names = self.names and tuple(self.names[index] for index in order)
+        return ClassModel(self.means[order], self.variances[order], names=names)
 
     @classmethod
     def grey_ramp(cls, classes: int, channels: int, pixel_bits: int) -> "ClassModel":

@@ -7,6 +7,7 @@ import numpy as np
 from latticeseg._support.errors import LatticesegError
 from latticeseg.lattice.model import ClassModel
 from latticeseg.params import MAX_CLASSES
+from latticeseg.picture.masks import either, fill_hidden, in_any_channel, is_masked
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -19,19 +20,23 @@ class Initial:
     """The user's label for each class, where the two differ."""
 
     @classmethod
-    def of(cls, initial: np.ndarray, shape: tuple[int, int], classes: int | None = None) -> "Initial":
-        """Read labels or probabilities for an image of `shape`, and for `classes` if that is settled."""
-        initial = _numbers("initial", initial)
-        if initial.shape == shape:
-            return cls._of_labels(initial, classes)
-        if initial.ndim == 3 and initial.shape[:2] == shape:
-            return cls._of_probabilities(np.moveaxis(initial, 2, 0), classes)
-        if initial.ndim == 3 and initial.shape[1:] == shape:
-            return cls._of_probabilities(initial, classes)
-        raise LatticesegError(
-            f"initial has shape {initial.shape}; give labels of shape {shape} "
-            f"or probabilities of shape ({shape[0]}, {shape[1]}, classes)"
-        )
+    def of(
+        cls,
+        initial: np.ndarray,
+        shape: tuple[int, int],
+        classes: int | None = None,
+        void: np.ndarray | None = None,
+    ) -> "Initial":
+        """Read labels or probabilities for an image of `shape`, and for `classes` if that is settled.
+
+        What they hold under their own mask, or in the image's `void` pixels, counts for nothing.
+        """
+        values = _classes_last(_array("initial", initial), shape)
+        if (void := either(void, masked_in(initial, shape))) is not None:
+            values = fill_hidden(values, void)
+        if _finite("initial", values).ndim == 2:
+            return cls._of_labels(values, classes)
+        return cls._of_probabilities(np.moveaxis(values, 2, 0), classes)
 
     @classmethod
     def _of_labels(cls, labels: np.ndarray, classes: int | None) -> "Initial":
@@ -73,6 +78,24 @@ class Initial:
         return labels if self.names is None else self.names[labels]
 
 
+def masked_in(initial: np.ndarray, shape: tuple[int, ...]) -> np.ndarray | None:
+    """The `(H, W)` mask of a start that is a masked array."""
+    if not is_masked(initial):
+        return None
+    return in_any_channel(np.atleast_3d(_classes_last(np.ma.getmaskarray(initial), shape)))
+
+
+def _classes_last(initial: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    if initial.ndim in (2, 3) and initial.shape[:2] == shape:
+        return initial
+    if initial.ndim == 3 and initial.shape[1:] == shape:
+        return np.moveaxis(initial, 0, 2)
+    raise LatticesegError(
+        f"initial has shape {initial.shape}; give labels of shape {shape} "
+        f"or probabilities of shape ({', '.join(map(str, shape))}, classes)"
+    )
+
+
 def checked_edges(edges: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     """The mask of a two-valued edge map, in which zero is no edge."""
     edges = _numbers("edges", edges)
@@ -98,18 +121,38 @@ def checked_model(model: ClassModel) -> ClassModel:
         raise LatticesegError(f"model has {len(means)} classes; give from 2 to {MAX_CLASSES}")
     if variances.min() < 0:
         raise LatticesegError("model has a negative variance; give each class's σ², in levels squared")
-    return dataclasses.replace(model, means=means.astype(float), variances=variances.astype(float))
+    names = model.names
+    if names is not None and (
+        isinstance(names, str) or len(names) != len(means) or not all(isinstance(name, str) for name in names)
+    ):
+        raise LatticesegError(
+            f"model has the names {names!r:.60}; give a string for each of {len(means)} classes"
+        )
+    return dataclasses.replace(
+        model,
+        means=means.astype(float),
+        variances=variances.astype(float),
+        names=None if names is None else tuple(names),
+    )
 
 
 def _numbers(name: str, values: np.ndarray) -> np.ndarray:
+    return _finite(name, _array(name, values))
+
+
+def _array(name: str, values: np.ndarray) -> np.ndarray:
     if isinstance(values, list | tuple) and len({np.shape(row) for row in values}) > 1:
         raise LatticesegError(f"{name} has rows of different lengths; give an array")
     array = np.asarray(values)
     if array.dtype.kind not in "buif":
         raise LatticesegError(f"{name} must be an array of numbers, not {type(values).__name__}")
+    return array.astype(np.uint8) if array.dtype == bool else array
+
+
+def _finite(name: str, array: np.ndarray) -> np.ndarray:
     if array.dtype.kind == "f" and not np.isfinite(array).all():
         raise LatticesegError(f"{name} has NaN or infinite values; replace them first")
-    return array.view(np.uint8) if array.dtype == bool else array
+    return array
 
 
 def check_classes(asked: int | str | None, found: int, source: object, *, spare: bool = False) -> None:

@@ -30,7 +30,9 @@ class Result:
     """A label map, with how it was reached."""
 
     labels: np.ndarray
-    """`(H, W)` integers from 0."""
+    """`(H, W)` integers from 0. From `segment`, a masked array if there is a `mask`."""
+    mask: np.ndarray | None = None
+    """`(H, W)`: false where the image is transparent, masked or has no data. None if it nowhere is."""
     params: Spec
     """The settings that ran, with a value for each "auto"."""
     model: ClassModel | None = None
@@ -60,7 +62,7 @@ class Result:
     def __repr__(self) -> str:
         height, width = self.labels.shape
         if self.params.method == "regions":
-            found = f"{self.labels.max() + 1} regions"
+            found = f"{len(self.regions or ())} regions"
         else:
             found = f"{self.params.classes} classes, {self.iterations} iterations"
         return f"<Result of {self.params.method}: {width}×{height}, {found}>"
@@ -70,5 +72,5 @@ class Result:
 
         step = -(-max(self.labels.shape) // _PREVIEW_SIDE)
         png = io.BytesIO()
-        Image.fromarray(colourize(self.labels[::step, ::step])).save(png, "PNG")
+        Image.fromarray(colourize(np.asarray(self.labels)[::step, ::step])).save(png, "PNG")
         return png.getvalue()

@@ -1,8 +1,9 @@
-"""Which of an array's channels are colour, and which of its pixels can be seen."""
+"""Which of an array's channels are colour, and which is alpha."""
 
 import numpy as np
 
 from latticeseg._support.errors import LatticesegError
+from latticeseg.picture.declared import has_features
 
 _LUMA = (0.299, 0.587, 0.114)
 
@@ -11,10 +12,12 @@ def split_alpha(values: np.ndarray, channels: int | None) -> tuple[np.ndarray, n
     """The colour channels, and the `(H, W)` mask of visible pixels if the last channel is alpha.
 
     The last of 2 or 4 channels is a feature like the others, unless `channels` leaves no room for it
-    or it looks like alpha.
+    or it looks like alpha. A file's own word settles the looks.
     """
     count = values.shape[2]
-    if count not in (2, 4) or channels == count or not (channels or _looks_like_alpha(values)):
+    if count not in (2, 4) or channels == count:
+        return values, None
+    if not channels and (has_features(values.dtype) or not _looks_like_alpha(values)):
         return values, None
     return values[..., :-1], values[..., -1] > 0
 
@@ -29,14 +32,6 @@ def _looks_like_alpha(values: np.ndarray) -> bool:
     if solid not in fulls or low < 0 or np.nanmax(values) > solid:
         return False
     return 2 * int(np.count_nonzero((last == 0) | (last == solid))) >= last.size
-
-
-def fill_hidden(values: np.ndarray, visible: np.ndarray) -> np.ndarray:
-    """Each hidden pixel takes its nearest visible one's colour, so that what it held can shape nothing."""
-    from scipy.ndimage import distance_transform_edt
-
-    rows, columns = distance_transform_edt(~visible, return_distances=False, return_indices=True)
-    return values[rows, columns]
 
 
 def is_grey(values: np.ndarray) -> bool:

@@ -1,7 +1,7 @@
-"""How an array's values become a picture's levels: one affine map, which never clips.
+"""How an array's values become a picture's levels: one affine map, which saturates as a sensor does.
 
-The map undoes a change of depth or scale where it can, so that one picture has one set of levels
-however it was stored.
+An image's own map undoes a change of depth or scale where it can, so that one picture has one set of
+levels however it was stored. A class model's map is adapted to the data's type, and never to its values.
 """
 
 import dataclasses
@@ -10,7 +10,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from latticeseg._support.errors import LatticesegError
+from latticeseg.picture.outliers import useful_range
 
 DEPTHS = (8, 10, 12)
 KINDS = ("byte", "integer", "float")
@@ -22,6 +22,7 @@ _GRID_EVIDENCE = 32
 """With this many distinct values, evenly spaced ones are no accident."""
 _STRETCHED_RESOLUTION = 1 / 16
 _STRIP_VALUES = 1 << 18
+_LARGEST = 1e300
 
 
 @dataclasses.dataclass(frozen=True)
@@ -41,6 +42,16 @@ class Scale:
     def top(self) -> int:
         return 2**self.bits - 1
 
+    @property
+    def end(self) -> float:
+        """The value of the top level."""
+        return self.offset + self.top * self.step
+
+    @property
+    def is_relative(self) -> bool:
+        """Whether values are shares of full scale, as in bytes and floats up to 1, and not measurements."""
+        return self.kind == "byte" or (self.kind == "float" and self.white <= 1.25)
+
     def holds(self, low: float, high: float) -> bool:
         return low >= self.offset - self.step / 2 and high < self.offset + (self.top + 0.5) * self.step
 
@@ -51,22 +62,43 @@ class Scale:
         levels = np.empty(values.shape, np.uint8 if self.bits == 8 else np.float32)
         rows = max(_STRIP_VALUES // values[0].size, 1)
         for top in range(0, len(values), rows):
-            strip = (values[top : top + rows].astype(np.float64) - self.offset) / self.step
+            with np.errstate(over="ignore"):
+                strip = (values[top : top + rows].astype(np.float64) - self.offset) / self.step
             if self.bits == 8 or self.resolution >= 1:
                 np.rint(strip, out=strip)
-            levels[top : top + rows] = strip.clip(0, self.top)  # Only rounding reaches past the ends.
+            levels[top : top + rows] = strip.clip(0, self.top)
         return levels
 
     def values(self, levels: ArrayLike) -> np.ndarray:
         return np.asarray(levels) * self.step + self.offset
 
-    def in_units_of(self, other: "Scale") -> "Scale":
-        """This scale, for data like `other`'s. Like types share their units, and others their white."""
-        counts = "byte" not in (self.kind, other.kind) and min(self.white, other.white) >= 255
-        ratio = 1 if self.kind == other.kind or counts else other.white / self.white
+    def for_type(self, dtype: np.dtype, bits: int | None = None) -> "Scale":
+        """The same levels, for values of `dtype`. `bits` is the depth of whole numbers that do not fill it.
+
+        Measurements keep their values in every type but bytes. All else keeps its share of full scale.
+        """
+        kind = kind_of(dtype)
+        if kind == self.kind:
+            return self
+        if kind != "byte" and not self.is_relative:
+            return dataclasses.replace(self, kind=kind)
+        own = 1 if self.is_relative and self.kind == "float" else self.white
+        white = _white(dtype, bits)
+        # Between a sensor's depths, codes are shifted.
+        shifted = {own, white} <= {2**depth - 1 for depth in range(8, 16)}
+        ratio = (white + 1) / (own + 1) if shifted else white / own
         return dataclasses.replace(
-            self, offset=self.offset * ratio, step=self.step * ratio, kind=other.kind, white=other.white
+            self, offset=self.offset * ratio, step=self.step * ratio, kind=kind, white=white
         )
+
+    def at_depth(self, bits: int | None) -> "Scale":
+        """A model's scale in a core of `bits`. Measurements that fit are its codes; others are shifted."""
+        if bits is None or bits == self.bits:
+            return self
+        whole = self.kind == "integer" or (self.kind == "float" and self.step >= 1)
+        if whole and self.offset >= 0 and self.end < 2**bits:
+            return Scale(0.0, 1.0, bits, max(self.resolution * self.step, 1.0), self.kind, 2.0**bits - 1)
+        return self.with_bits(bits)
 
     def with_bits(self, bits: int) -> "Scale":
         """The same range of values at another depth, as a shift of the pixel codes gives."""
@@ -80,50 +112,63 @@ class Scale:
         resolution = 1.0 if bits == 8 else _STRETCHED_RESOLUTION
         return dataclasses.replace(self, offset=low, step=step, bits=bits, resolution=resolution)
 
+    def holding(self, low: float, high: float) -> "Scale":
+        """This scale, or else the nearest one that also holds `low` and `high`."""
+        if self.holds(low, high):
+            return self
+        return self.stretched(min(low, self.offset), max(high, self.end), self.bits)
 
-def choose_scale(values: np.ndarray, bits: int | None = None, wanted: Scale | None = None) -> Scale:
-    """The scale of `values` at a depth of `bits`, or at their own. It is `wanted` if that holds them."""
+    def with_headroom(self, bits: int | None) -> "Scale":
+        """With room for the light to change, if the range is only that of one picture."""
+        if self.resolution >= 1:
+            return self.at_depth(bits or DEPTHS[-1]) if (self.bits, self.step) == (10, 1) else self
+        span = self.end - self.offset
+        low = max(self.offset - span / 2, 0 if self.offset >= 0 else -math.inf)
+        return dataclasses.replace(self, offset=low, step=(self.end + span - low) / self.top)
+
+
+def kind_of(dtype: np.dtype) -> str:
+    return "byte" if dtype == np.uint8 else "float" if dtype.kind == "f" else "integer"
+
+
+def _white(dtype: np.dtype, bits: int | None) -> float:
+    if dtype.kind == "f":
+        return 1.0
+    if bits and dtype.itemsize > 1:
+        return 2.0**bits - 1
+    # Wide signed types are what lists and sums of bytes become.
+    return 255.0 if dtype.kind == "i" and dtype.itemsize > 2 else float(np.iinfo(dtype).max)
+
+
+def choose_scale(values: np.ndarray, bits: int | None = None, stray: np.ndarray | None = None) -> Scale:
+    """The scale of `values` at a depth of `bits`, or at their own. `stray` pixels need not fit in it."""
     if values.dtype == np.uint8:
         return Scale().with_bits(bits or 8)
     ordered = np.sort(values, axis=None)
-    low, high = float(ordered[0]), float(ordered[-1])
-    if not math.isfinite(high - low):
-        raise LatticesegError("the image holds NaN or infinite values; replace them, or mask them out")
+    if ordered.dtype.kind == "f" and ordered.itemsize > 4:
+        ordered.clip(-_LARGEST, _LARGEST, out=ordered)
     own = _own_scale(ordered, bits)
-    if wanted is not None:
-        return _widened(wanted.in_units_of(own), low, high, bits)
+    keeps_all = own.resolution >= 1 and own.bits <= (bits or own.bits)
+    if stray is not None and not keeps_all:
+        return choose_scale(values[~stray], bits)
     if bits is None or bits >= own.bits:
         return own.with_bits(bits or own.bits)
-    return own.stretched(low, high, bits)
-
-
-def _widened(scale: Scale, low: float, high: float, bits: int | None) -> Scale:
-    """`scale`, or else the nearest one that also holds `low` and `high`."""
-    for depth in [bits] if bits else [depth for depth in DEPTHS if depth >= scale.bits]:
-        # Plain codes stay as they are in a deeper core, and so does anything that needs the room.
-        same_codes = dataclasses.replace(scale, bits=max(depth, scale.bits)).with_bits(depth)
-        plain = (scale.offset, scale.step) == (0, 1)
-        for candidate in [same_codes] if plain else [scale.with_bits(depth), same_codes]:
-            if candidate.holds(low, high):
-                return candidate
-    end = scale.offset + scale.top * scale.step
-    return scale.stretched(min(low, scale.offset), max(high, end), bits or DEPTHS[-1])
+    return own.stretched(*useful_range(ordered), bits)
 
 
 def _own_scale(ordered: np.ndarray, bits: int | None) -> Scale:
-    kind = "float" if ordered.dtype.kind == "f" else "integer"
-    low, high = float(ordered[0]), float(ordered[-1])
+    kind, (low, high) = kind_of(ordered.dtype), useful_range(ordered)
     white = next((white for white in _USUAL_WHITES if high <= 1.25 * white), high)
     firsts = np.concatenate([[True], ordered[1:] != ordered[:-1]])
     grid = _grid(ordered[firsts], bits) if np.count_nonzero(firsts) <= 2 ** DEPTHS[-1] else None
     if grid is not None:
         offset, step = grid
-        depth = next(depth for depth in DEPTHS if round((high - offset) / step) < 2**depth)
+        depth = next(depth for depth in DEPTHS if round((float(ordered[-1]) - offset) / step) < 2**depth)
         if offset == 0 and step == 1 and bits:
             depth = max(depth, bits)
         return Scale(offset, step, depth, 1.0, kind, step * (2**depth - 1) if abs(offset) < step else white)
     scale = Scale(kind=kind, white=white).stretched(low, high, DEPTHS[-1])
-    # A few wild values squeeze the rest into a few levels, whose fractions must then count.
+    # A few far values squeeze the rest into a few levels, whose fractions must then count.
     margin = len(ordered) // 100
     bulk = (float(ordered[-1 - margin]) - float(ordered[margin])) / scale.step
     return dataclasses.replace(scale, resolution=min(max(bulk / 256, 1e-3), scale.resolution))

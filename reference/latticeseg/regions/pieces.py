@@ -1,40 +1,16 @@
-"""Connected pieces of an image, by union-find."""
+"""The pieces that regions begin and end as: a watershed's basins, and a label map's connected parts."""
 
 import numpy as np
 from scipy import sparse
 
-from latticeseg.jit.compiler import kernel
-from latticeseg.regions.table import boundary_pairs, runs
+from latticeseg.pieces.joining import join, pieces_of_runs
+from latticeseg.pieces.runs import Raster, run_starts
+from latticeseg.regions.table import boundary_pairs
 
 HIDDEN = -1
 """The label of transparent pixels, which neither absorb a piece nor are absorbed."""
 
 _COLOUR_STEP_COST = 0.1
-
-
-@kernel(allocates=True)
-def _root(parent: np.ndarray, node: int) -> int:
-    while parent[node] != node:
-        parent[node] = parent[parent[node]]
-        node = parent[node]
-    return node
-
-
-@kernel(allocates=True)
-def join(count: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """The group of each of `count` nodes once the given pairs are joined, numbered in order of appearance."""
-    parent = np.arange(count, dtype=np.int32)
-    for pair in range(len(first)):
-        a, b = _root(parent, first[pair]), _root(parent, second[pair])
-        parent[max(a, b)] = min(a, b)
-    groups = 0
-    for node in range(count):
-        if parent[node] == node:
-            parent[node] = groups
-            groups += 1
-        else:
-            parent[node] = parent[parent[node]]
-    return parent
 
 
 def basins(luv: np.ndarray, relief: np.ndarray) -> np.ndarray:
@@ -54,16 +30,13 @@ def connected(labels: np.ndarray, least: float = 0) -> np.ndarray:
 
     A piece of under `least` pixels joins the neighbour with which it shares the longest border.
     """
-    flat, width = labels.ravel(), labels.shape[1]
-    starts, lengths = runs(labels)
+    flat, raster = labels.ravel(), Raster.of(labels)
+    starts = run_starts(raster)
+    pieces, lengths = pieces_of_runs(raster, starts, 4)[0], np.diff(starts)
 
     def run_of(pixels: np.ndarray) -> np.ndarray:
         return np.searchsorted(starts, pixels, "right") - 1
 
-    # Of two runs that overlap, one starts above or below the other.
-    upper = np.concatenate([starts[starts < flat.size - width], starts[starts >= width] - width])
-    upper = upper[flat[upper] == flat[upper + width]]
-    pieces = join(len(starts), run_of(upper), run_of(upper + width))
     if np.bincount(pieces, lengths).min() < least:
         first, second = boundary_pairs(labels)
         shown = (flat[first] != HIDDEN) & (flat[second] != HIDDEN)

@@ -41,6 +41,11 @@ def segment_regions(
     report(2, 3)
     labels = regularize_labels(labels, params, engine, picture)
     report(3, 3)
-    if picture.opaque is not None:
-        labels[~picture.opaque] = HIDDEN
-    return connected(labels, _CRUMB * labels.size)
+    if picture.hidden is not None:
+        labels[picture.hidden] = HIDDEN
+    labels = connected(labels, _CRUMB * labels.size)
+    if picture.void is None:
+        return labels
+    # Regions with no data come last, so that the others' numbers have no gaps.
+    is_void = np.bincount(labels[~picture.void], minlength=labels.max() + 1) == 0
+    return np.argsort(np.argsort(is_void, kind="stable")).astype(np.int32)[labels]

@@ -7,6 +7,8 @@ from scipy import sparse
 
 from latticeseg._support.errors import LatticesegError
 from latticeseg.picture.picture import Picture
+from latticeseg.pieces.runs import Raster, run_starts
+from latticeseg.pieces.sums import sums_of_runs
 
 
 @dataclasses.dataclass(frozen=True)
@@ -23,50 +25,48 @@ class Region:
     """The labels that share a side of a pixel with this one, ascending."""
 
 
-def region_table(labels: np.ndarray, picture: Picture) -> list[Region]:
-    """One row for each label that occurs, ascending."""
+def region_table(labels: np.ndarray, picture: Picture, colours: np.ndarray | None = None) -> list[Region]:
+    """One row for each label that occurs, ascending, without the picture's hidden pixels.
+
+    `colours` are averaged in place of the picture's levels.
+    """
     if labels.shape != picture.shape:
         raise LatticesegError(
             f"labels are {labels.shape} but the image is {picture.shape}: give its own labels"
         )
-    starts, lengths = runs(labels)
-    values, owners = np.unique(labels.ravel()[starts], return_inverse=True)
-    areas = np.bincount(owners, lengths)
-    channels = picture.levels.reshape(-1, picture.channels).T
-    sums = [np.bincount(owners, np.add.reduceat(channel, starts, dtype=np.float64)) for channel in channels]
-    colours = np.stack(sums, 1) / areas[:, None]
+    labels, hidden = np.asarray(labels), picture.hidden
+    flat, starts = labels.ravel(), run_starts(Raster.of(labels, hidden))
+    firsts = starts[:-1]
+    shown = np.ones(len(firsts), bool) if hidden is None else ~hidden.ravel()[firsts]
+    values = np.unique(flat[firsts[shown]])
+    # Hidden runs go to one more group, which gets no row.
+    count, owners = len(values), np.where(shown, np.searchsorted(values, flat[firsts]), len(values))
+    records = sums_of_runs(starts, owners, count + 1, labels.shape[1])[:count]
+    channels = (picture.levels if colours is None else colours).reshape(labels.size, -1).T
+    sums = [np.bincount(owners, np.add.reduceat(channel, firsts, dtype=np.float64)) for channel in channels]
+    means = np.stack(sums, 1)[:count] / records["area"][:, None]
 
-    rows, columns = np.divmod(starts, labels.shape[1])
-    corners, far_corners = np.full((len(values), 2), labels.size), np.zeros((len(values), 2), int)
-    np.minimum.at(corners, owners, np.stack([rows, columns], 1))
-    np.maximum.at(far_corners, owners, np.stack([rows + 1, columns + lengths], 1))
-
-    first, second = (np.searchsorted(values, labels.ravel()[pixels]) for pixels in boundary_pairs(labels))
-    touching = sparse.csr_array((np.ones(len(first), bool), (first, second)), (len(values), len(values)))
+    pairs = np.stack(boundary_pairs(labels))
+    if hidden is not None:
+        pairs = pairs[:, ~hidden.ravel()[pairs].any(axis=0)]
+    first, second = np.searchsorted(values, flat[pairs])
+    touching = sparse.csr_array((np.ones(len(first), bool), (first, second)), (count + 1, count + 1))
     neighbours = (touching + touching.T).tolil().rows
+    boxes = records[["top", "left", "bottom", "right"]].tolist()
     return [
         Region(
             int(label),
-            int(areas[index]),
-            (*corners[index].tolist(), *far_corners[index].tolist()),
-            tuple(colours[index].tolist()),
+            int(records["area"][index]),
+            boxes[index],
+            tuple(means[index].tolist()),
             tuple(values[neighbours[index]].tolist()),
         )
         for index, label in enumerate(values)
     ]
 
 
-def runs(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The flat index and the length of each stretch of one label in a row."""
-    begins = np.ones(labels.shape, bool)
-    np.not_equal(labels[:, 1:], labels[:, :-1], out=begins[:, 1:])
-    starts = np.flatnonzero(begins)
-    return starts, np.diff(starts, append=labels.size)
-
-
 def boundary_pairs(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Flat indices of the two pixels of every 4-connected pair whose labels differ."""
-    width = labels.shape[1]
-    starts, _ = runs(labels)
+    width, starts = labels.shape[1], run_starts(Raster.of(labels))
     right, upper = starts[starts % width > 0], np.flatnonzero(labels[:-1] != labels[1:])
     return np.concatenate([right - 1, upper]), np.concatenate([right, upper + width])

@@ -2,10 +2,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis.extra import numpy as hnp
+from PIL import Image
 
 from latticeseg._support.errors import LatticesegError
-from latticeseg.classes.anchored import adopt, anchor, prepare_for
-from latticeseg.lattice.model import ClassModel
 from latticeseg.picture.picture import prepare
 
 RNG = np.random.default_rng(0)
@@ -100,12 +99,82 @@ def test_sixteen_bits_lose_no_value_and_fill_the_range(stored):
     assert len(np.unique(levels)) == len(np.unique(DEEP))
 
 
-def test_a_wild_value_is_not_clipped_and_hides_no_detail():
+WILD = {
+    "f4": [np.finfo("f4").min, np.finfo("f4").max, -9999, 1e6],
+    "f8": [np.finfo("f8").min, np.finfo("f8").max, 1e20],
+    "u2": [65535],
+    "i2": [-32768, 32767],
+    "i4": [-(2**31), 2**31 - 1, 10**7],
+    "i8": [-(2**63), 2**63 - 1],
+}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("bits", [None, 8, 12])
+@pytest.mark.parametrize("side", [8, 100])
+@pytest.mark.parametrize("dtype", WILD)
+def test_wild_values_change_no_other_level(dtype, side, bits):
+    clean = RNG.uniform(300, 900, (side, side)).astype(dtype)
+    clean[0, :4] = clean[1, :4]
+    for wild in [[value] for value in WILD[dtype]] + [WILD[dtype][:2]]:
+        image = clean.copy()
+        image[0, : 2 * len(wild) : 2] = wild
+        picture = prepare(image, bits)
+        assert np.array_equal(picture.levels[1:], prepare(clean, bits).levels[1:])
+        assert np.array_equal(~picture.opaque, image != clean)
+        assert picture.levels[0, 0] == (0 if wild[0] < 0 else 2**picture.bits - 1)
+
+
+def test_a_patch_of_a_fill_value_and_many_dead_pixels_shape_no_class():
+    clean = RNG.random((90, 90), np.float32)
+    for place, value in ((np.s_[:60], np.finfo("f4").min), (np.s_[::6, ::6], -9999)):
+        image = clean.copy()
+        image[place] = value
+        picture = prepare(image)
+        assert (
+            np.array_equal(picture.opaque, image == clean) and np.ptp(picture.levels[image == clean]) > 4094
+        )
+
+
+def test_a_patch_of_one_far_value_stays_apart_and_leaves_the_rest_their_levels():
     image = RNG.random((80, 80))
-    image[0, 0] = 1e4
+    image[:20] = -9999
     picture = prepare(image)
-    assert picture.levels[0, 0] == 4095
-    assert picture.levels[1:].std() > 50 * picture.variance_floor**0.5
+    assert picture.opaque is None and (picture.codes()[:20] == 0).all()
+    assert picture.codes()[20:].min() > 3000 and np.ptp(picture.codes()[20:]) > 200
+
+
+def test_far_values_that_differ_stay_different():
+    image = RNG.normal(100, 3, (80, 80))
+    image[:4, :4], image[-4:, -4:] = 30_000, 60_000
+    assert prepare(image).levels[0, 0] / prepare(image).levels[-1, -1] == pytest.approx(0.5, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("shape", "channels"), [((145, 145, 200), None), ((61, 34, 103), None), ((60, 64, 64), 64)]
+)
+def test_many_features_are_no_volume(shape, channels):
+    assert prepare(np.zeros(shape, np.uint8), channels=channels).channels == shape[2]
+
+
+@pytest.mark.parametrize("mode", sorted(Image.MODES))
+def test_a_pillow_image_of_any_mode_is_read_by_its_colours(mode):
+    rgb = np.array([[[255, 255, 255], [0, 0, 0], [204, 51, 102]]], np.uint8)
+    grey = Image.getmodebase(mode) == "L"
+    rgb = rgb[:, :2] if grey else rgb
+    steps = {"La": ["LA"], "RGBa": ["RGBA"], "PA": ["P"]}.get(mode, ["L"] if grey else [])
+    image = Image.fromarray(rgb)
+    for step in [*steps, mode]:
+        image = image.convert(step)
+    assert np.allclose(prepare(image, channels=3).levels, rgb, atol=4)
+
+
+def test_a_pillow_images_transparency_hides_pixels():
+    rgba = Image.fromarray(np.array([[[200, 100, 50, 128], [9, 9, 9, 0], [1, 2, 3, 255]]], np.uint8))
+    for image in (rgba, rgba.convert("RGBa"), rgba.quantize()):
+        picture = prepare(image)
+        assert picture.hidden.tolist() == [[False, True, False]]
+        assert np.allclose(picture.levels[0, 0], [200, 100, 50], atol=2)
 
 
 def test_a_hot_pixel_shapes_no_class_but_a_small_bright_object_does():
@@ -148,39 +217,6 @@ def test_channels_settles_whether_the_last_is_alpha():
     assert prepare(np.dstack([PHOTO, PHOTO[..., 0]]), channels=3).channels == 3
 
 
-@pytest.mark.parametrize("bits", [None, 8, 12])
-@pytest.mark.parametrize(
-    ("first", "second"),
-    [
-        (DEEP, DEEP // 3),
-        (DEEP // 3, DEEP),
-        (SENSOR, SENSOR // 20),
-        (SENSOR // 20, SENSOR),
-        (SENSOR, DEEP),
-        (DEEP / 7e4, DEEP / 3e4 - 1),
-        (SENSOR, SENSOR.astype(np.float32) // 5),
-    ],
-)
-def test_a_model_names_the_same_values_in_an_image_of_another_range(first, second, bits):
-    second = second.copy()
-    second[0, :2] = first[0, :2]
-    source = prepare(first)
-    model = anchor(ClassModel(source.levels[0, :2].astype(float), np.ones((2, 1))), source)
-    picture = prepare_for(model, second, bits)
-    assert np.allclose(adopt(model, picture).means, picture.levels[0, :2], atol=0.51)
-    assert np.allclose(
-        picture.levels * picture.scale.step + picture.scale.offset, second, 0, picture.scale.step
-    )
-
-
-@pytest.mark.parametrize("form", USUAL)
-def test_a_model_of_bytes_serves_the_same_picture_at_any_depth(form):
-    model = anchor(ClassModel(PHOTO[0, :3].astype(float), np.full((3, 3), 9.0)), prepare(PHOTO))
-    picture = prepare_for(model, USUAL[form](PHOTO))
-    assert np.array_equal(picture.levels, PHOTO)
-    assert np.array_equal(adopt(model, picture).means, model.means)
-
-
 @pytest.mark.parametrize(
     ("image", "words"),
     [
@@ -190,6 +226,10 @@ def test_a_model_of_bytes_serves_the_same_picture_at_any_depth(form):
         (np.zeros(5), "shape"),
         (np.zeros((2, 2, 2, 2)), "shape"),
         (np.zeros((3, 64, 64)), "channels"),
+        *(
+            (np.zeros(shape, np.uint8), "volume")
+            for shape in [(60, 256, 256), (64, 64, 64), (30, 96, 128), (300, 96, 128)]
+        ),
         (np.zeros((2, 2), complex), "real numbers"),
         ("photo.png", "real numbers"),
         ([[1, 2], [3]], "rectangular"),

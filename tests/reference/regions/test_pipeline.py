@@ -89,7 +89,8 @@ def test_transparent_pixels_shape_nothing(photo, merging):
     opaque[20:70, 30:90] = False
     one, other = (
         segment_regions(
-            Picture(np.where(opaque[..., None], photo, hidden), opaque=opaque), Params(merging=merging)
+            Picture(np.where(opaque[..., None], photo, hidden), opaque=opaque, hidden=~opaque),
+            Params(merging=merging),
         )
         for hidden in (np.uint8(0), photo)
     )

@@ -183,6 +183,49 @@ def test_labels_mean_the_same_in_every_frame(segment, write_video, name):
     assert np.array_equal([read_labels(f"out/clip-{index:06}.png") for index in range(5)], truths)
 
 
+def test_one_object_table_holds_every_file_and_frame_also_on_a_rerun(segment, write_video):
+    save("in/a.png")
+    Image.fromarray(np.dstack([scene(0, 2)[0], np.uint8(255 * (scene(0, 1)[1].T > 0))])).save("in/b.png")
+    Path("in/bad.png").touch()
+    write_video(Path("in/clip.mkv"), [scene(0, 2)[0], scene(2, 2)[0]])
+    expected = [
+        "file,frame,label,area,left,top,right,bottom,x,y",
+        "in/a.png,0,0,512,0,0,16,32,7.5,15.5",
+        "in/a.png,0,1,512,16,0,32,32,23.5,15.5",
+        "in/b.png,0,0,256,0,16,16,32,7.5,23.5",
+        "in/b.png,0,1,256,16,16,32,32,23.5,23.5",
+        "in/clip.mkv,0,0,512,0,0,16,32,7.5,15.5",
+        "in/clip.mkv,0,1,512,16,0,32,32,23.5,15.5",
+        "in/clip.mkv,1,1,1024,0,0,32,32,15.5,15.5",
+    ]
+    for tally in ((4, 0, 1), (1, 3, 1)):
+        assert counts(segment("in", "-o", "out", "--object-table", "out/objects.csv")) == tally
+        assert Path("out/objects.csv").read_text().splitlines() == expected
+        Path("out/clip-000000.png").unlink()
+
+
+def test_a_changed_mask_redoes_a_batch_and_shapes_its_shared_model(segment):
+    Path("in").mkdir()
+    image, truth = scene(0, 1)
+    image[:16] = 255
+    np.save("in/a.npy", image)
+    np.save("mask.npy", image[..., 0] < 255)
+    assert counts(segment("in", "-o", "out", "--shared-model")) == (1, 0, 0)
+    for change in (["--mask", "mask.npy"], ["--no-data", 255]):
+        assert counts(segment("in", "-o", "out", "--shared-model", *change)) == (1, 0, 0)
+        assert counts(segment("in", "-o", "out", "--shared-model", *change)) == (0, 1, 0)
+        assert np.array_equal(read_labels("out/a.png"), np.where(image[..., 0] < 255, truth, 255))
+
+
+def test_files_of_a_format_that_is_not_read_are_not_passed_over_in_silence(segment):
+    Path("in").mkdir()
+    Path("in/IMG_1.HEIC").touch()
+    assert segment("in", "-o", "out").refused("IMG_1.HEIC", "not read", "PNG")
+    save("in/a.png")
+    ran = segment("in", "-o", "out")
+    assert counts(ran) == (1, 0, 0) and "IMG_1.HEIC" in ran.err
+
+
 def test_a_set_of_mixed_sizes_and_depths_gets_one_model(segment):
     Path("in").mkdir()
     scenes = [scene(*sides, side=24 + 8 * index) for index, sides in enumerate(STORY)]

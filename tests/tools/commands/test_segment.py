@@ -3,11 +3,12 @@ import json
 
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 from skimage import data
 
 import latticeseg
-from latticeseg.images import read_image, read_labels, write_image
+from latticeseg.images import read_image, read_labels, write_image, write_labels
 
 TRUTH = np.repeat(np.arange(3), 16)[None].repeat(32, 0)
 MEANS = np.array([[40, 50, 30], [150, 90, 120], [200, 220, 190]])
@@ -64,6 +65,100 @@ def test_overlay_and_tables(cli, folder):
     ]
     first = json.loads((folder / "t.json").read_text())[0]
     assert np.allclose(first["mean_colour"], 257 * PHOTO[:, :16].mean(axis=(0, 1)))
+
+
+def table(path):
+    with open(path, newline="", encoding="utf-8") as file:  # noqa: PTH123
+        return json.load(file) if path.endswith(".json") else list(csv.DictReader(file))
+
+
+VALID = np.arange(32)[:, None] >= np.full(48, 8)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "photo.png --mask mask.png",
+        "photo.png --mask mask.jpg --engine fixed",
+        "photo.png --mask mask.tif",
+        pytest.param("photo.png --mask mask.png --engine rtl --stages 1", marks=pytest.mark.slow),
+        "photo.png --mask cut-out.png",
+        "photo.png --mask indexed.png",
+        "gaps.npy --no-data -3.4028235e38",
+        "tagged.tif",
+    ],
+)
+def test_pixels_with_no_data_are_255_and_in_no_table(cli, words):
+    Image.fromarray(VALID).save("mask.png")
+    Image.fromarray(np.uint8(250 * VALID + 3)).save("mask.jpg")
+    tifffile.imwrite("mask.tif", VALID)
+    Image.fromarray(np.uint8(np.dstack([0 * PHOTO, 255 * VALID]))).save("cut-out.png")
+    write_labels("indexed.png", VALID)
+    np.save("gaps.npy", np.where(VALID[..., None], PHOTO, np.finfo("f4").min))
+    gaps = np.where(VALID[..., None], PHOTO, np.float32(np.nan))
+    tifffile.imwrite("tagged.tif", gaps, photometric="rgb", extratags=[(42113, "s", 0, "nan", True)])
+    outputs = ["-o", "a.png", "--table", "t.csv", "--object-table", "o.csv", "--overlay", "seen.png"]
+    ran = cli("segment", *words.split(), "--classes", 3, *outputs, "--json")
+    assert (ran.status, ran.err, ran.report["masked"]) == (0, "", 8 * 48)
+    assert (
+        np.array_equal(read_labels("a.png"), np.where(VALID, TRUTH, 255))
+        and not read_image("seen.png")[:8].any()
+    )
+    for rows in (table("t.csv"), table("o.csv")):
+        assert [(row["label"], row["area"], row["top"]) for row in rows] == [(k, "384", "8") for k in "012"]
+    assert float(table("t.csv")[0]["mean_0"]) == pytest.approx(PHOTO[8:, :16, 0].mean())
+    for command in (["segment", "photo.png", "--initial"], ["regularize"]):
+        assert cli(*command, "a.png", "-o", "b.npy").status == 0
+        assert np.array_equal(np.load("b.npy"), read_labels("a.png"))
+
+
+def test_a_tables_colours_are_the_images_own_past_a_models_range(cli):
+    np.save("dim.npy", PHOTO * np.uint16(3) + 1)
+    np.save("bright.npy", np.full((4, 4, 3), 3000, np.uint16))
+    cli("segment", "dim.npy", "-o", "a.png", "--classes", 3, "--save-model", "m.json")
+    cli("segment", "bright.npy", "-o", "a.png", "--model", "m.json", "--table", "t.json")
+    assert [(row["label"], row["mean_colour"]) for row in table("t.json")] == [(2, [3000] * 3)]
+
+
+@pytest.mark.parametrize("kind", ["csv", "json"])
+def test_class_names_stay_text_in_every_file(cli, folder, kind):
+    names = ['belt, "wet" 100%\r\n', "=1+1", "größe"]
+    classes = [
+        {"name": name, "mean": mean, "variance": 36} for name, mean in zip(names, MEANS.tolist(), strict=True)
+    ]
+    (folder / "m.json").write_text(json.dumps({"version": 1, "classes": classes}))
+    tables = ["--table", f"t.{kind}", "--object-table", f"o.{kind}"]
+    ran = cli(
+        "segment",
+        "photo.png",
+        "-o",
+        "a.png",
+        "--model",
+        "m.json",
+        "--save-model",
+        "n.json",
+        *tables,
+        "--json",
+    )
+    assert ran.report["model"]["names"] == names == [each["name"] for each in table("n.json")["classes"]]
+    with Image.open("a.png") as labels:
+        assert json.loads(labels.text["Description"])["names"] == names
+    names[1] = "'" * (kind == "csv") + names[1]
+    assert [row["name"] for row in table(f"t.{kind}")] == [row["name"] for row in table(f"o.{kind}")] == names
+
+
+def test_the_object_table_takes_a_least_area_and_a_connectivity(cli):
+    image = np.zeros((24, 24), np.uint8)
+    image[2:8, 2:8] = image[8:14, 8:14] = image[18:21, 18:21] = 200
+    np.save("50% a,b.npy", image)
+    common = ("segment", "50% a,b.npy", "-o", "a.png", "--classes", 2, "--smoothness", 0.1)
+    cli(*common, "--object-table", "o.json", "--min-area", 10)
+    place = {"file": "50% a,b.npy", "frame": 0, "label": 1, "area": 72, "x": 7.5, "y": 7.5}
+    assert table("o.json")[1:] == [place | {"left": 2, "top": 2, "right": 14, "bottom": 14}]
+    cli(*common, "--object-table", "o.csv", "--connectivity", 4)
+    assert [row["area"] for row in table("o.csv")] == ["495", "36", "36", "9"]
+    cli(*common, "--object-table", "o.json", "--min-area", 9999)
+    assert table("o.json") == [] and "--min-area has no effect" in cli(*common, "--min-area", 2).err
 
 
 def test_pyramid_levels(cli):
@@ -151,6 +246,10 @@ def test_flags_beat_the_config_which_beats_the_preset(cli, folder):
         ("photo.png -o a.png --clases 3", "--clases"),
         ("photo.png -o a.png --save-levels up", "--method pyramid"),
         ("photo.png", "-o"),
+        ("photo.png -o a.png --mask nan.npy", "the image's shape"),
+        ("photo.png -o a.png --no-data none", "must be a number"),
+        ("photo.png -o a.png --object-table o.txt", ".csv, .json"),
+        ("photo.png -o a.png --object-table t.csv --table t.csv", "another output"),
     ],
 )
 def test_bad_input_gets_one_line_and_changes_no_file(cli, folder, arguments, words):

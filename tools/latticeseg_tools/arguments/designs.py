@@ -5,7 +5,7 @@ import argparse
 import numpy as np
 
 from latticeseg._support.errors import LatticesegError
-from latticeseg.classes.anchored import AnchoredModel, anchor
+from latticeseg.classes.anchored import AnchoredModel, anchor, starting_model
 from latticeseg.params import MAX_CLASSES, Params
 from latticeseg.segmentation import plan
 from latticeseg_hdl.boards.demo.show import demo_design
@@ -68,14 +68,9 @@ def _with_model(params: Params, shape: Shape | None, model: AnchoredModel) -> Re
         raise LatticesegError(
             f"channels is {params.channels}, but the model has {model.channels}; leave channels out"
         )
-    scale = model.scale.with_bits(params.given().get("pixel_bits", model.scale.bits))
-    levels = model.in_scale(scale)
-    params = params.replace(pixel_bits=scale.bits, classes=model.classes, channels=model.channels)
-    return Recipe(
-        params,
-        shape=shape,
-        model=AnchoredModel(levels.means, levels.variances, scale, shading=levels.shading),
-    )
+    model = starting_model(model, params)
+    params = params.replace(pixel_bits=model.scale.bits, classes=model.classes, channels=model.channels)
+    return Recipe(params, shape=shape, model=model)
 
 
 def _for_labels(params: Params, labels: np.ndarray) -> Params:

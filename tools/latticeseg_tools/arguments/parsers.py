@@ -22,6 +22,11 @@ _CORE_GROUPS = ("segmentation", "hardware", "bit widths", "lattice", "class mode
 
 
 class Parser(argparse.ArgumentParser):
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        # argparse would take -3.4e38 and -inf for flags.
+        self._negative_number_matcher = re.compile(r"-(\.?\d|inf$)")
+
     def error(self, message: str) -> NoReturn:
         raise LatticesegError(f"{message}; see {self.prog} --help")
 

@@ -22,6 +22,7 @@ from latticeseg_tools.batch.journal import Journal, code_digest
 from latticeseg_tools.batch.segmenter import Segmenter, Targets
 from latticeseg_tools.batch.shared_model import fit_shared_model
 from latticeseg_tools.batch.sources import frame_name, frame_numbers
+from latticeseg_tools.batch.tables import ObjectTable
 from latticeseg_tools.output.limits import reached_limit
 
 
@@ -59,6 +60,10 @@ class Task:
     segmenter: Segmenter
     targets: Targets
     key: str
+    frame: int = 0
+    objects: ObjectTable | None = None
+    labels: bytes | None = None
+    """The label file, if the image is done already and only its objects are wanted."""
 
 
 @dataclasses.dataclass
@@ -69,16 +74,24 @@ class Summary:
     errors: list[dict[str, Any]] = dataclasses.field(default_factory=list)
 
 
-def _work(job: Task) -> tuple[Task, dict[Path, bytes] | str]:
-    """The job, less its pixels, and its files' contents or else what went wrong."""
-    receipt = dataclasses.replace(job, image=b"")
+def _work(job: Task) -> tuple[Task, dict[Path, bytes] | str, bytes]:
+    """The job, less its pixels; its files' contents or else what went wrong; and its objects' rows."""
+    bare = Segmenter(job.segmenter.params, job.segmenter.engine)
+    receipt = dataclasses.replace(job, image=b"", segmenter=bare, labels=None)
     try:
         image = images.read_image(job.source, job.image) if isinstance(job.image, bytes) else job.image
-        return receipt, job.segmenter.apply(image, job.targets)[1]
+        if job.labels is None:
+            result, contents = job.segmenter.apply(image, job.targets)
+            labels = result.labels
+        else:
+            labels, contents = images.read_labels(job.targets.labels, job.labels), {}
+            if (hidden := job.segmenter.hidden_in(image)) is not None:
+                labels = np.ma.masked_array(labels, hidden)
+        return receipt, contents, job.objects.rows(labels, job.source, job.frame) if job.objects else b""
     except LatticesegError as error:
-        return receipt, str(error)
+        return receipt, str(error), b""
     except Exception as error:  # Whatever one image does, the rest must go on.
-        return receipt, reached_limit(error) or f"failed with {error!r}; segment it alone to learn more"
+        return receipt, reached_limit(error) or f"failed with {error!r}; segment it alone to learn more", b""
 
 
 def with_shared_model(segmenter: Segmenter, model: ClassModel) -> Segmenter:
@@ -91,10 +104,17 @@ def with_shared_model(segmenter: Segmenter, model: ClassModel) -> Segmenter:
 class Batch:
     """Segments `sources`, a name for each file, but for those whose outputs are already right."""
 
-    def __init__(self, sources: dict[Path, str], folders: Folders, guard: files.Guard) -> None:
+    def __init__(
+        self,
+        sources: dict[Path, str],
+        folders: Folders,
+        guard: files.Guard,
+        objects: ObjectTable | None = None,
+    ) -> None:
         self._sources = sources
         self._folders = folders
         self._guard = guard
+        self._objects = objects
         self._journal = Journal(folders.labels)
         self._tally = Summary()
         self._has_frames = functools.cache(images.has_frames)
@@ -115,18 +135,21 @@ class Batch:
     def run(self, segmenter: Segmenter, scheduler: str | None, jobs: int | None) -> Summary:
         total = None if any(map(images.is_video, self._sources)) else len(self._sources)
         results = parallel_map(_work, self._jobs(segmenter), scheduler, jobs)
-        with progress.bar("segmenting", "image") as show:
-            for job, contents in results:
+        table = self._objects.writing() if self._objects else contextlib.nullcontext(lambda rows: None)
+        with table as add_rows, progress.bar("segmenting", "image") as show:
+            for job, contents, rows in results:
                 try:
                     self._store(job, contents)
                 except (LatticesegError, OSError) as error:
                     self._fail(job.source, error)
+                else:
+                    add_rows(rows)
                 done = self._tally.written + self._tally.skipped + self._tally.failed
                 show(done, total if total and done <= total else 0)
         return self._tally
 
     def _jobs(self, segmenter: Segmenter) -> Iterator[Task]:
-        arrays = (segmenter.model, segmenter.initial, segmenter.edges, segmenter.flat)
+        arrays = (segmenter.model, segmenter.initial, segmenter.edges, segmenter.flat, segmenter.masking)
         setup = digest([code_digest(), segmenter.params.given(), segmenter.engine, pickle.dumps(arrays)])
         for source, name in self._sources.items():
             try:
@@ -140,7 +163,9 @@ class Batch:
         content = source.read_bytes()
         job = Task(source, content, segmenter, self._folders.targets(name), digest([setup, content]))
         if self._is_needed(job.key, job.targets.paths(segmenter.params)):
-            yield job
+            yield dataclasses.replace(job, objects=self._objects)
+        elif self._objects:
+            yield dataclasses.replace(job, objects=self._objects, labels=job.targets.labels.read_bytes())
 
     def _frame_jobs(self, source: Path, name: str, segmenter: Segmenter, setup: str) -> Iterator[Task]:
         with source.open("rb") as file:
@@ -150,14 +175,17 @@ class Batch:
                 self._folders.targets(frame_name(name, index)),
                 digest([setup, content, index]),
             )
-            if not self._is_needed(key, targets.paths(segmenter.params)):
+            is_needed = self._is_needed(key, targets.paths(segmenter.params))
+            if not (is_needed or self._objects):
                 continue
-            if segmenter.model is None and segmenter.initial is None and segmenter.params.method != "regions":
+            has_classes = segmenter.model is not None or segmenter.initial is not None
+            if is_needed and not has_classes and segmenter.params.method != "regions":
                 segmenter = with_shared_model(
-                    segmenter, fit_shared_model([source], segmenter.params, segmenter.flat)
+                    segmenter, fit_shared_model([source], segmenter.params, segmenter.flat, segmenter.masking)
                 )
             try:
-                yield Task(source, decode(), segmenter, targets, key)
+                labels = None if is_needed else targets.labels.read_bytes()
+                yield Task(source, decode(), segmenter, targets, key, index, self._objects, labels)
             except LatticesegError as error:
                 self._fail(source, error)
 
@@ -171,6 +199,8 @@ class Batch:
     def _store(self, job: Task, contents: dict[Path, bytes] | str) -> None:
         if isinstance(contents, str):
             raise LatticesegError(contents)
+        if not contents:
+            return
         self._journal.record(
             job.key, [contents.get(path) for path in job.targets.paths(job.segmenter.params)]
         )

@@ -1,11 +1,8 @@
 """From one image to the bytes of its output files. Nothing here touches a disk, so it runs on any worker."""
 
-import csv
 import dataclasses
-import io
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -14,10 +11,9 @@ from latticeseg.lattice.model import ClassModel
 from latticeseg.methods.result import Result
 from latticeseg.palette import overlay
 from latticeseg.params import Params
-from latticeseg.picture.picture import Picture
-from latticeseg_tools.output.outcome import to_json
-
-TABLE_SUFFIXES = (".csv", ".json")
+from latticeseg.picture.masks import UNMASKED, Masking
+from latticeseg.picture.picture import Picture, visible_values
+from latticeseg_tools.batch.tables import label_table
 
 
 @dataclasses.dataclass(frozen=True)
@@ -48,52 +44,42 @@ class Segmenter:
     initial: np.ndarray | None = None
     edges: np.ndarray | None = None
     flat: np.ndarray | None = None
+    masking: Masking = UNMASKED
 
     def apply(
         self, image: np.ndarray, targets: Targets, progress: Callable[[int, int], None] | None = None
     ) -> tuple[Result, dict[Path, bytes]]:
         """The result, and the content of each output file."""
-        plan = segmentation.plan(image, self.params, self.model, self.initial, self.flat)
+        mask, no_data = self.masking.mask, self.masking.no_data
+        plan = segmentation.plan(image, self.params, self.model, self.initial, self.flat, mask, no_data)
         if self.engine == "rtl":
             from latticeseg_sim import segment_rtl
 
             result = segment_rtl(plan, initial=self.initial, edges=self.edges, progress=progress)
+            result = dataclasses.replace(result, model=result.model and plan.final_model(result.model))
         else:
             result = segmentation.run(
                 plan, self.engine, initial=self.initial, edges=self.edges, progress=progress
             )
+        result = plan.masked(result)
         return result, _render(result, plan.picture, targets)
+
+    def hidden_in(self, image: np.ndarray) -> np.ndarray | None:
+        """The pixels that `apply` would mask."""
+        masking = segmentation.masking_of(image, self.initial, self.masking.mask, self.masking.no_data)
+        channels = self.params.given().get("channels"), self.model.channels if self.model else None
+        return visible_values(image, channels[0], masking, channels[1])[1]
 
 
 def _render(result: Result, picture: Picture, targets: Targets) -> dict[Path, bytes]:
-    levels = result.levels or []
+    levels, names = result.levels or [], result.model.names if result.model else None
     maps = {targets.labels: result.labels} | dict(zip(targets.level_paths(len(levels)), levels, strict=False))
-    contents = {path: images.encode_labels(path, labels) for path, labels in maps.items()}
+    contents = {path: images.encode_labels(path, labels, names=names) for path, labels in maps.items()}
     if targets.overlay:
-        tinted = overlay(picture.rgb(), result.labels)
+        tinted = overlay(picture.rgb(), np.asarray(result.labels))
+        if picture.hidden is not None:
+            tinted[picture.hidden] = 0
         contents[targets.overlay] = images.encode_image(targets.overlay, tinted)
     if targets.table:
-        contents[targets.table] = _table(result, picture, targets.table).encode()
+        contents[targets.table] = label_table(result.labels, picture, names, targets.table)
     return contents
-
-
-def _table(result: Result, picture: Picture, path: Path) -> str:
-    """The region table, with colours in the image's own units."""
-    from latticeseg.regions import region_table
-
-    rows: list[dict[str, Any]] = [
-        dataclasses.asdict(region) | {"mean_colour": picture.scale.values(region.mean_colour).tolist()}
-        for region in result.regions or region_table(result.labels, picture)
-    ]
-    if images.checked_suffix(path, TABLE_SUFFIXES) == ".json":
-        return "[\n" + ",\n".join(map(to_json, rows)) + "\n]\n"
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    means = [f"mean_{channel}" for channel in range(picture.channels)]
-    writer.writerow(["label", "area", "top", "left", "bottom", "right", *means, "neighbours"])
-    for row in rows:
-        colour = [f"{mean:.7g}" for mean in row["mean_colour"]]
-        writer.writerow(
-            [row["label"], row["area"], *row["box"], *colour, " ".join(map(str, row["neighbours"]))]
-        )
-    return text.getvalue()

@@ -11,9 +11,11 @@ from latticeseg._support import progress
 from latticeseg._support.errors import LatticesegError
 from latticeseg._support.files import resolved
 from latticeseg.images import IMAGE_SUFFIXES, VIDEO_SUFFIXES
+from latticeseg.picture.decoders import unread
 from latticeseg_tools.output.ownership import Ownership
 from latticeseg_tools.output.wording import count
 
+_SUFFIXES = (*IMAGE_SUFFIXES, *VIDEO_SUFFIXES, *unread.SUFFIXES)
 _FRAME_NUMBER = re.compile(r"-\d{6,}$")
 _FRAME_FILE = re.compile(r"(.*)-(\d{6,})(?:-level\d+)?")
 
@@ -38,6 +40,7 @@ def find_sources(inputs: list[Path], output_folders: Collection[Path]) -> dict[P
     """
     outputs, ownership, ours = set(map(resolved, output_folders)), Ownership(), 0
     wishes: dict[Path, list[str]] = {}
+    foreign: list[Path] = []
     for given in {Path(os.path.normpath(path.absolute())): path for path in inputs}.values():
         if not given.is_dir():
             if _is_plain(given):
@@ -46,16 +49,23 @@ def find_sources(inputs: list[Path], output_folders: Collection[Path]) -> dict[P
         if resolved(given) in outputs:
             raise LatticesegError(f"{given} is both an input and an output folder; choose another output")
         for file in filter(_is_plain, _images_in(given, outputs)):
-            if ownership.wrote(file):
+            if file.name.lower().endswith(unread.SUFFIXES):
+                foreign.append(file)
+            elif ownership.wrote(file):
                 ours += 1
             else:
                 wishes.setdefault(file, _wishes(file.relative_to(given), given))
-    passed_over = f"passed over {count(ours, 'file')} that latticeseg wrote; name such files to read them"
+    notes = [f"{count(ours, 'file')} that latticeseg wrote; name such files to read them"] if ours else []
+    if foreign:
+        notes.append(
+            f"{count(len(foreign), 'file')} whose format is not read, such as {foreign[0]};"
+            f" convert to {unread.READ}"
+        )
     if not wishes:
-        remedy = passed_over if ours else "check the folder"
+        remedy = f"passed over {notes[-1]}" if notes else "check the folder"
         raise LatticesegError(f"no images or videos in {', '.join(map(str, inputs))}; {remedy}")
-    if ours:
-        progress.note(f"latticeseg: {passed_over}")
+    for note in notes:
+        progress.note(f"latticeseg: passed over {note}")
     return _distinct_names(wishes)
 
 
@@ -87,7 +97,7 @@ def _images_in(root: Path, outputs: set[Path]) -> Iterator[Path]:
             tops += filter(Path.is_symlink, wanted)
             folders[:] = [folder.name for folder in wanted if resolved(folder) not in seen]
             for name in sorted(names):
-                if not name.startswith(".") and name.lower().endswith(IMAGE_SUFFIXES + VIDEO_SUFFIXES):
+                if not name.startswith(".") and name.lower().endswith(_SUFFIXES):
                     yield Path(parent, name)
 
 

@@ -15,6 +15,7 @@ from latticeseg import images
 from latticeseg._support import progress
 from latticeseg._support.errors import LatticesegError
 from latticeseg.params import Params
+from latticeseg.picture.masks import fill_hidden, own_masks
 from latticeseg.picture.picture import prepare
 from latticeseg.shapes import regularize_labels, shape_iterations
 from latticeseg_tools.arguments import shared
@@ -40,7 +41,9 @@ def run(args: argparse.Namespace, params: Params) -> Outcome:
     shared.check_outputs(args, [args.output], [args.labels, args.image])
     if images.has_frames(args.labels):
         raise LatticesegError(f"{args.labels} holds several label maps; save each to a file of its own")
-    labels, palette = images.read_label_map(args.labels)
+    given, palette = images.read_label_map(args.labels, masked=True)
+    void = own_masks(given)[1]
+    labels = given if void is None else fill_hidden(np.asarray(given), void)
     picture = prepare(images.read_image(args.image)) if args.image else None
     if args.engine == "rtl" and shape_iterations(params):
         from latticeseg_sim import regularize_rtl
@@ -49,10 +52,13 @@ def run(args: argparse.Namespace, params: Params) -> Outcome:
             smooth = regularize_rtl(labels, params, show)
     else:
         smooth = regularize_labels(labels, params, args.engine.replace("rtl", "fixed"), picture)
+    if void is not None:
+        blank, labels = np.ma.asarray(given).fill_value, np.asarray(given)
+        smooth = np.ma.masked_array(np.where(void, labels, smooth), void, fill_value=blank)
     images.write_labels(args.output, smooth, palette)
 
     height, width = labels.shape
-    changed, iterations = np.count_nonzero(smooth != labels), shape_iterations(params)
+    changed, iterations = np.count_nonzero(np.asarray(smooth) != labels), shape_iterations(params)
     report = {
         "input": args.labels,
         "output": args.output,

@@ -19,19 +19,23 @@ from latticeseg._support.errors import LatticesegError
 from latticeseg.lattice.model import ClassModel
 from latticeseg.methods.inputs import Initial, check_classes
 from latticeseg.params import GROUPS, Params
+from latticeseg.picture.masks import Masking
 from latticeseg_tools.arguments import shared
 from latticeseg_tools.arguments.needs import Need
 from latticeseg_tools.batch.runner import Batch, Folders, with_shared_model
-from latticeseg_tools.batch.segmenter import TABLE_SUFFIXES, Segmenter, Targets
+from latticeseg_tools.batch.segmenter import Segmenter, Targets
 from latticeseg_tools.batch.shared_model import fit_shared_model
 from latticeseg_tools.batch.sources import find_sources
+from latticeseg_tools.batch.tables import TABLE_SUFFIXES, ObjectTable
 from latticeseg_tools.output.outcome import Outcome
 
 HELP_GROUPS = [group for group in GROUPS if group != "hardware"]
-OUTPUTS = ("output", "overlay", "table", "save_model", "save_config")
+OUTPUTS = ("output", "overlay", "table", "object_table", "save_model", "save_config")
+_MODEL_KEYS = ("means", "variances", "scale", "names")
 NEEDS = [
     Need(["shared_model"], "with --model", lambda run: not run.model),
     Need(["scheduler"], "on one output file", lambda run: _to_folder(run.output)),
+    Need(["min_area", "connectivity"], "without --object-table", lambda run: run.object_table),
 ]
 
 
@@ -47,11 +51,32 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--initial", type=Path, metavar="FILE", help="start from this label map, or .npy of probabilities")
     add("--edges", type=Path, metavar="FILE", help="an edge mask for --method boundary; zero is no edge")
     shared.add_flat(parser)
+    add("--mask", type=Path, metavar="FILE", help="label only where this is not black; the rest is 255")
+    add(
+        "--no-data", type=_value, metavar="VALUE", help="leave out pixels of this value, such as -9999 or nan"
+    )
     add("--overlay", type=Path, metavar="FILE", help="also write the image tinted by its labels")
     add("--table", type=Path, metavar="FILE", help="also write each label's area, box, colour and neighbours")
+    add("--object-table", type=Path, metavar="FILE", help="also write one table of all connected objects")
+    add(
+        "--min-area",
+        type=shared.positive,
+        default=1,
+        metavar="N",
+        help="least pixels of an object [default 1]",
+    )
+    add("--connectivity", type=int, choices=(4, 8), default=8, help="8 joins objects at corners [default 8]")
     add("--save-levels", type=Path, metavar="DIR", help="also write each level of --method pyramid")
     add("--format", choices=("png", "npy", "tif"), help="type of the label files in a folder [default png]")
     shared.add_executor(parser)
+
+
+def _value(text: str) -> float:
+    """An argparse type: any number. A whole one keeps all of its digits."""
+    try:
+        return int(text) if text.lstrip("-").isdecimal() else float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"must be a number, such as -9999 or nan, not {text!r}") from None
 
 
 def run(args: argparse.Namespace, params: Params) -> Outcome:
@@ -59,6 +84,8 @@ def run(args: argparse.Namespace, params: Params) -> Outcome:
         raise LatticesegError(f"method {params.method} has no levels to save; add --method pyramid")
     if params.method == "regions" and (args.save_model or args.shared_model):
         raise LatticesegError("method regions has no class model to save or share; choose another method")
+    if args.object_table:
+        images.checked_suffix(args.object_table, TABLE_SUFFIXES)
     if model := shared.model_of(args):
         params = params.replace(classes=model.classes)
     outcome = (_run_batch if _to_folder(args.output) else _run_one)(args, params, model, Path(args.output))
@@ -73,11 +100,20 @@ def _to_folder(output: str) -> bool:
 
 def _segmenter(args: argparse.Namespace, params: Params, model: ClassModel | None) -> Segmenter:
     initial = args.initial and images.read_start(args.initial)
+    mask = args.mask and images.read_valid(args.mask)
     if initial is not None and initial.ndim == 2 and model is None and "classes" in args.options:
-        found = Initial.of(initial, (len(initial), initial.shape[1])).classes
+        void = ~mask if mask is not None and mask.shape == initial.shape else None
+        found = Initial.of(initial, (len(initial), initial.shape[1]), void=void).classes
         check_classes(params.classes, found, args.initial, spare=True)
     edges = args.edges and images.read_mask(args.edges)
-    return Segmenter(params, args.engine, model, initial, edges, shared.flat_of(args))
+    return Segmenter(
+        params, args.engine, model, initial, edges, shared.flat_of(args), Masking(mask, args.no_data)
+    )
+
+
+def _object_table(args: argparse.Namespace, model: ClassModel | None) -> ObjectTable | None:
+    names = model.names if model else None
+    return args.object_table and ObjectTable(args.object_table, args.min_area, args.connectivity, names)
 
 
 def _run_one(args: argparse.Namespace, params: Params, model: ClassModel | None, output: Path) -> Outcome:
@@ -94,18 +130,23 @@ def _run_one(args: argparse.Namespace, params: Params, model: ClassModel | None,
         if path:
             images.checked_suffix(path, suffixes)
     targets = Targets(output, args.overlay, args.table, args.save_levels and args.save_levels / output.name)
-    outputs = [*targets.paths(params), args.save_model, args.save_config]
-    shared.check_outputs(args, outputs, [source, args.initial, args.edges])
+    outputs = [*targets.paths(params), args.object_table, args.save_model, args.save_config]
+    shared.check_outputs(args, outputs, [source, args.initial, args.edges, args.mask])
 
     segmenter, image = _segmenter(args, params, model), images.read_image(source)
     with progress.bar("segmenting") as show:
         result, contents = segmenter.apply(image, targets, show)
     if args.save_model and result.model:
         contents[args.save_model] = storage.model_text(result.model).encode()
-    files.write_files(contents)
+    if table := _object_table(args, model):
+        with table.writing() as add_rows:
+            add_rows(table.rows(result.labels, source, 0))
+            files.write_files(contents)
+    else:
+        files.write_files(contents)
 
     height, width = result.labels.shape
-    count = len(result.regions) if result.regions else result.params.classes
+    count = len(result.regions) if result.regions is not None else result.params.classes
     report = {
         "input": source,
         "output": output,
@@ -113,15 +154,18 @@ def _run_one(args: argparse.Namespace, params: Params, model: ClassModel | None,
         "height": height,
         "method": params.method,
         "engine": args.engine,
-        "regions" if result.regions else "classes": count,
+        "classes" if result.regions is None else "regions": count,
         "iterations": result.iterations,
         "energies": result.energies,
-        "model": result.model and dataclasses.replace(result.model, shading=None),
+        "model": result.model and {key: getattr(result.model, key) for key in _MODEL_KEYS},
+        "masked": 0 if result.mask is None else int(result.mask.size - result.mask.sum()),
         "shading": result.shading is not None,
-        "files": list(contents),
+        "files": [*contents, *([table.path] if table else [])],
         "seconds": time.perf_counter() - started,
     }
-    found = f"{count} regions" if result.regions else f"{count} classes, {result.iterations} iterations"
+    found = (
+        f"{count} classes, {result.iterations} iterations" if result.regions is None else f"{count} regions"
+    )
     evened = ", with uneven light corrected" * (result.shading is not None)
     return Outcome(report, f"{output}: {width}×{height}, {found} ({params.method}, {args.engine}){evened}")
 
@@ -129,15 +173,17 @@ def _run_one(args: argparse.Namespace, params: Params, model: ClassModel | None,
 def _run_batch(args: argparse.Namespace, params: Params, model: ClassModel | None, output: Path) -> Outcome:
     folders = Folders(output, f".{args.format or 'png'}", args.overlay, args.table, args.save_levels)
     sources = find_sources(args.inputs, folders.all())
-    guard = files.Guard([*sources, args.initial, args.edges, *shared.shared_inputs(args)])
-    batch = Batch(sources, folders, guard)
-    guard.check([*batch.foreseen_outputs(params), args.save_model, args.save_config])
+    guard = files.Guard([*sources, args.initial, args.edges, args.mask, *shared.shared_inputs(args)])
+    batch = Batch(sources, folders, guard, _object_table(args, model))
+    guard.check([*batch.foreseen_outputs(params), args.object_table, args.save_model, args.save_config])
 
     segmenter = _segmenter(args, params, model)
     if segmenter.model is None and (args.save_model or args.shared_model):
         if args.initial:
             raise LatticesegError("--initial sets each image's own classes; drop it to share one model")
-        segmenter = with_shared_model(segmenter, fit_shared_model(sources, params, segmenter.flat))
+        segmenter = with_shared_model(
+            segmenter, fit_shared_model(sources, params, segmenter.flat, segmenter.masking)
+        )
     if args.save_model and segmenter.model:
         storage.save_model(args.save_model, segmenter.model)
     tally = batch.run(segmenter, args.scheduler, args.jobs)

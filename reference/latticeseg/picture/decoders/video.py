@@ -7,7 +7,7 @@ import numpy as np
 
 from latticeseg._support.errors import LatticesegError
 from latticeseg._support.extras import require
-from latticeseg.picture.decoders import Page, Pages
+from latticeseg.picture.page import Page, Pages
 from latticeseg.picture.picture import check_size
 
 
@@ -32,4 +32,15 @@ def _page(frame: Any) -> Page:
     grey = len(components) == 1 and not frame.format.has_palette
     layouts = ("gray", "gray16le") if grey else ("rgb24", "rgb48le")
     values = frame.to_ndarray(format=layouts[components[0].bits > 8])
-    return Page(np.ascontiguousarray(np.rot90(values, round(frame.rotation / 90))), lossy=True)
+    return Page(values, lossy=True).oriented(_orientation(frame))
+
+
+def _orientation(frame: Any) -> int:
+    """The EXIF orientation nearest to the display matrix, which takes (x, y) to (ax + cy, bx + dy)."""
+    matrix = frame.side_data.get("DISPLAYMATRIX")
+    if matrix is None:
+        return 1
+    a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
+    if abs(a) + abs(d) >= abs(b) + abs(c):
+        return ((1, 2), (4, 3))[d < 0][a < 0]
+    return ((5, 6), (8, 7))[b < 0][c < 0]

@@ -1,0 +1,1 @@
+"""The connected pieces of a label map, found and measured run by run."""
