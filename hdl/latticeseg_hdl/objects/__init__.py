@@ -1,0 +1,1 @@
+"""From a stream of labels to a record for each connected piece."""
