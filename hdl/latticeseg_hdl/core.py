@@ -1,4 +1,4 @@
-"""A whole core: input port, engine, regulariser, output port and registers, one frame at a time."""
+"""A whole core: input port, shading, engine, regulariser, output port and registers, a frame at a time."""
 
 from typing import Any
 
@@ -11,6 +11,7 @@ from latticeseg_hdl.control.control import Control, FixedSettings
 from latticeseg_hdl.control.registers import SIZE_BITS
 from latticeseg_hdl.design import Design
 from latticeseg_hdl.lattice.hopfield import Regularizer
+from latticeseg_hdl.lattice.shading import EvenLight
 from latticeseg_hdl.lib.axi_lite import AXI_LITE
 from latticeseg_hdl.lib.pipeline import Pipeline
 from latticeseg_hdl.video.framer import Framer
@@ -48,7 +49,7 @@ class Core(wiring.Component):
         m.submodules.labels_out, m.submodules.control = output, control
 
         wiring.connect(m, wiring.flipped(self.i), framer.i)
-        wiring.connect(m, framer.o, engine.i)
+        wiring.connect(m, self._even_light(m, framer.o) if self.design.kind.shaded else framer.o, engine.i)
         labels = engine.o
         if spec.regularize:
             m.submodules.hopfield = hopfield = Regularizer(
@@ -66,6 +67,7 @@ class Core(wiring.Component):
             framer.room.eq(room),
             engine.room.eq(room),
             engine.settings.eq(control.settings),
+            engine.loads.eq(control.loads),
             control.stream_errors.eq(framer.errors),
             control.results.eq(engine.results),
             control.live.eq(engine.live),
@@ -77,6 +79,20 @@ class Core(wiring.Component):
             m.d.comb += [control.overflow.eq(self.overflow), self.height.eq(control.settings.size.height)]
         self._sequence(m)
         return m
+
+    def _even_light(self, m: Module, pixels: Any) -> Any:
+        design, control = self.design, self.control
+        content, writable = design.banks.rams["shading"].content, design.params.control
+        m.submodules.shading = block = EvenLight(
+            design.formats, design.kind.geometry, content, writable=writable
+        )
+        wiring.connect(m, pixels, block.i)
+        m.d.comb += [
+            block.clear.eq(self.framer.arm),
+            block.settings.eq(control.settings.shading),
+            block.load.eq(control.loads.shading),
+        ]
+        return block.o
 
     def _sequence(self, m: Module) -> None:
         """Settings and the class model change only here, between frames, while the input is not ready."""

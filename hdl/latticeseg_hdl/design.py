@@ -6,6 +6,7 @@ from typing import Self
 
 from latticeseg._support.errors import LatticesegError
 from latticeseg.fixed.formats import Formats
+from latticeseg.fixed.shading import Grid, stretched
 from latticeseg.lattice.model import ClassModel
 from latticeseg.params import Params, Spec
 from latticeseg_hdl.control.registers import Register, RegisterMap
@@ -20,7 +21,10 @@ MAX_REGULARIZE = 32
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Design:
-    """Use `Design.of`, which fills in what is not given."""
+    """Use `Design.of`, which fills in what is not given.
+
+    The model's field is stretched to the frame's size, or dropped if `params` have shading off.
+    """
 
     params: Spec
     width: int
@@ -31,9 +35,12 @@ class Design:
     def of(
         cls, params: Params, shape: tuple[int, int] | None = None, model: ClassModel | None = None
     ) -> Self:
-        """`shape` is `(height, width)`. The defaults are the widest 16:9 frame and a grey ramp."""
+        """`shape` is `(height, width)`. The defaults are its field's or the widest 16:9, and a grey ramp."""
         if model is not None:
             params = params.replace(classes=model.classes, channels=model.channels)
+            if model.shading is not None and params.shading != "off":
+                params = params.replace(shading="fit")
+                shape = shape or _within_limits(model.shading.shape, params)
         kind = kind_of(params if shape is None else params.for_frame(shape[1], shape[0]))
         spec = kind.spec
         wide = min(max(1, spec.max_width * 9 // 16), spec.max_height)
@@ -50,6 +57,11 @@ class Design:
                 f"a {self.width}×{self.height} frame does not fit a core for {params.max_width}×"
                 f"{params.max_height}; raise max_width or max_height"
             )
+        if (field := self.model.shading) is not None:
+            field = (
+                stretched(field, (self.height, self.width), params.pixel_bits) if self.kind.shaded else None
+            )
+            object.__setattr__(self, "model", dataclasses.replace(self.model, shading=field))
 
     @functools.cached_property
     def kind(self) -> CoreKind:
@@ -59,14 +71,23 @@ class Design:
     def formats(self) -> Formats:
         return self.kind.formats
 
+    @property
+    def grid(self) -> Grid:
+        return Grid.of(self.model.shading)
+
     @functools.cached_property
     def banks(self) -> RegisterMap:
-        return self.kind.registers(self.width, self.height, self.model)
+        return self.kind.registers(self.width, self.height, self.model, self.grid)
 
     @property
     def registers(self) -> list[Register]:
         """By address."""
         return register_table(self.params, self.banks)
+
+
+def _within_limits(shape: tuple[int, int], params: Params) -> tuple[int, int]:
+    spec = params.for_frame(shape[1], shape[0]).resolve()
+    return min(shape[0], spec.max_height), min(shape[1], spec.max_width)
 
 
 def check_buildable(params: Params) -> None:

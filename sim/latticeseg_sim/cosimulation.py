@@ -63,12 +63,13 @@ def scenario_for(
     return scenario
 
 
-def send_frames(scenario: Scenario, frames: Sequence[np.ndarray]) -> None:
-    """Send frames back to back, with a commit wherever the size changes."""
+def send_frames(scenario: Scenario, design: Design, frames: Sequence[np.ndarray]) -> None:
+    """Send frames back to back, with a commit of `design` at the new size wherever the size changes."""
     for pixels in frames:
-        settings, shape = scenario.oracle.settings, (pixels.shape[0], pixels.shape[1])
-        if shape != settings.shape:
-            scenario.commit(dataclasses.replace(settings, shape=shape), keep_model=True)
+        height, width = pixels.shape[:2]
+        if (height, width) != scenario.oracle.settings.shape:
+            resized = dataclasses.replace(design, width=width, height=height)
+            scenario.commit(Settings.of(resized), keep_model=True)
         scenario.send_frame(pixels)
 
 

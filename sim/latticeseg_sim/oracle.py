@@ -12,6 +12,7 @@ from latticeseg.fixed import hopfield
 from latticeseg.fixed.estimation import Statistics, reestimate
 from latticeseg.fixed.lattice import FixedLattice
 from latticeseg.fixed.model import FixedModel
+from latticeseg.fixed.shading import Grid, even_out
 from latticeseg.lattice.model import ClassModel
 from latticeseg.lattice.operations import Links
 from latticeseg.methods.boundary import find_edges
@@ -19,7 +20,7 @@ from latticeseg.methods.schedule import Schedule
 from latticeseg.palette import colourize
 from latticeseg.params import Params, Spec
 from latticeseg.picture.picture import Picture
-from latticeseg_hdl.control.registers import Access
+from latticeseg_hdl.control.registers import Access, RegisterMap
 from latticeseg_hdl.datapaths.kinds import kind_of
 from latticeseg_hdl.design import Design
 from latticeseg_hdl.ports import input_format, output_format
@@ -34,15 +35,17 @@ class Settings:
     params: Spec
     shape: tuple[int, int]
     model: ClassModel
+    grid: Grid = dataclasses.field(default_factory=lambda: Grid.of(None))
+    """The shading field, which need not be of this shape."""
 
     @classmethod
     def of(cls, design: Design) -> Self:
-        return cls(design.params, (design.height, design.width), design.model)
+        return cls(design.params, (design.height, design.width), design.model, design.grid)
 
-    def registers(self) -> dict[str, int]:
-        """The value of each setting register."""
+    def banks(self) -> RegisterMap:
+        """With these as their reset values."""
         height, width = self.shape
-        return kind_of(self.params).registers(width, height, self.model).reset_settings()
+        return kind_of(self.params).registers(width, height, self.model, self.grid)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -50,6 +53,8 @@ class Frame:
     """One frame's way through a core."""
 
     pixels: np.ndarray
+    even_pixels: np.ndarray
+    """What the lattice gets, with any shading taken out."""
     params: Spec
     model: FixedModel
     """The class model that the frame starts with."""
@@ -150,10 +155,11 @@ class Oracle:
         params, model, kind = self.settings.params, self._model, self.design.kind
         results = {"frame_count": len(self.frames) + 1}
         energies: list[float] = []
+        even = even_out(pixels, self.settings.grid, params.pixel_bits) if kind.shaded else pixels
         if kind.takes_labels:
             labels, last_model = np.minimum(pixels[:, :, 0], params.classes - 1), model
         else:
-            lattice, energies, statistics = _relax(pixels, params, model, kind.keeps_frame)
+            lattice, energies, statistics = _relax(even, params, model, kind.keeps_frame)
             labels, last_model = lattice.labels, lattice.fixed_model
             if statistics is not None and params.adapt and not self.frozen:
                 model = reestimate(model, statistics, lattice.formats)
@@ -171,7 +177,7 @@ class Oracle:
         beats = pack(shown, output_format(params), params.tlast != "line")
         if strays := results.keys() ^ self._results:
             raise KeyError(f"the register table and the expected results differ in {sorted(strays)}")
-        return Frame(pixels, params, self._model, last_model, labels, beats, energies, results), model
+        return Frame(pixels, even, params, self._model, last_model, labels, beats, energies, results), model
 
 
 def _relax(

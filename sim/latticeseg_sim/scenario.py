@@ -36,7 +36,7 @@ class Scenario:
         self.registers = {register.name: register for register in design.registers}
         self.camera_period: int | None = None
         self._due = 0
-        self.held = self.design.banks.reset_settings()
+        self.held = self.design.banks.staged()
 
     def send(self, beats: Beats, not_before: np.ndarray | int = 0) -> None:
         self.actions.append(script.Send(beats, not_before))
@@ -61,14 +61,13 @@ class Scenario:
         self.actions.append(script.Read(name, register.address, value | register.pack(**fields)))
 
     def stage(self, settings: Settings) -> None:
-        """Write the setting registers that differ from `settings`, and commit nothing."""
+        """Write the registers and RAMs that differ from `settings`, and commit nothing."""
         self._synchronise()
-        values = settings.registers()
-        for name, value in values.items():
-            if self.held[name] != value:
-                self.write(name, value)
-                self.oracle.withdraw()
-        self.held = values
+        banks = settings.banks()
+        for name, value in banks.writes(self.held):
+            self.write(name, value)
+            self.oracle.withdraw()
+        self.held = banks.staged()
 
     def commit(self, settings: Settings, keep_model: bool = False) -> None:
         """Load `settings` for the next frame that starts. A frame may be in flight."""
@@ -98,7 +97,7 @@ class Scenario:
         """Reset the core `after` clocks from when it takes the last beat, whatever it is doing."""
         self.actions += [script.Await(self._due), script.Idle(after), script.Reset()]
         self.stretches.append(Stretch([*self.oracle.frames, *self.oracle.unfinished()], self._due))
-        self.oracle, self._due, self.held = Oracle(self.design), 0, self.design.banks.reset_settings()
+        self.oracle, self._due, self.held = Oracle(self.design), 0, self.design.banks.staged()
 
     def finish(self) -> Script:
         self.drain()

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from latticeseg.params import Params
-from latticeseg_hdl.design import Design
 from latticeseg_hdl.verilog.emission import TOP, emit
 from latticeseg_sim.backends import four_state
 from latticeseg_sim.backends.bench import CoreBench
@@ -106,6 +105,7 @@ def random_options(rng: np.random.Generator, wide: bool = False) -> dict[str, An
         "max_iterations": int(rng.integers(1, 9)),
         "statistics": control and chance(0.25),
         "adapt": core == "stream" and chance(0.2),
+        "shading": pick("off", "off", "off", "fit"),
     }
 
 
@@ -119,6 +119,7 @@ def deep_options(rng: np.random.Generator) -> dict[str, Any]:
         "channels": 1,
         "delta": float(rng.choice([0.5, 0.25])),
         "max_width": int(rng.integers(_LONG_SIDE, 2048)),
+        "shading": str(rng.choice(["off", "fit"])),
     }
 
 
@@ -126,12 +127,14 @@ def run_trial(trial: Trial) -> TrialResult:
     rng = np.random.default_rng([trial.seed, trial.index, bool(trial.updates)])
     options = deep_options(rng) if trial.updates else random_options(rng, trial.wide)
     params = Params(**options).resolve()
-    tallest = 40 if params.regularize and not params.control else 8
+    # With no control port this size is the only one, so it must span bands and cells.
+    tallest = 40 if (params.regularize or params.shading == "fit") and not params.control else 8
+    widest = 40 if params.shading == "fit" else 12
     shape = (
         min(int(rng.integers(3, tallest + 1)), params.max_height),
-        min(int(rng.integers(3, 12)), params.max_width),
+        min(int(rng.integers(3, widest)), params.max_width),
     )
-    design = Design.of(params, shape, pictures.random_model(params, rng))
+    design = pictures.random_design(params, shape, rng)
     verilog = emit(design)
     library = compile_verilog(verilog, TOP, fast=bool(trial.updates))
 

@@ -20,7 +20,7 @@ from latticeseg_sim.stimulus import pictures
 SMALL = {"max_width": 24, "max_height": 12, "channels": 1, "classes": 2, "stages": 1}
 CORES = {
     "tables": {"lanes": 2, "stages": 2, "cost_unit": "tables", "adapt": True},
-    "frame": {"core": "frame", "statistics": True, "max_iterations": 4},
+    "frame": {"core": "frame", "statistics": True, "max_iterations": 4, "shading": "fit"},
     "boundary": {"method": "boundary", "regularize": 1, "control": False},
 }
 
@@ -28,7 +28,7 @@ CORES = {
 def design_of(options):
     params = Params(**options).resolve()
     shape = min(6, params.max_height), min(11, params.max_width)
-    return Design.of(params, shape, pictures.random_model(params, np.random.default_rng(0)))
+    return pictures.random_design(params, shape, np.random.default_rng(0))
 
 
 def check_closed_forms(options):

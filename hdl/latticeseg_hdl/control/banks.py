@@ -4,19 +4,25 @@ from collections.abc import Iterator
 
 from latticeseg.fixed.formats import GAIN_BITS, GAIN_FRACTION, NAT_FRACTION, PASS_BITS, Formats
 from latticeseg.fixed.model import FixedModel
+from latticeseg.fixed.shading import Grid
 from latticeseg.lattice.stopping import StopRule
-from latticeseg_hdl.control.registers import Access, Bank, Register, wide
+from latticeseg.picture import shading as nodes
+from latticeseg_hdl.control.registers import Access, Bank, Ram, Register, wide
 from latticeseg_hdl.lattice import layouts
 from latticeseg_hdl.lattice.geometry import Geometry
+from latticeseg_hdl.lattice.grid import LEAST_CELL_BITS, GridLimits, grid_content, grid_settings
 
 
 def _setting(name: str, address: int, bits: int, help: str, value: int) -> Register:
     return Register(name, address, Access.SETTING, bits, help, value, path=(name,))
 
 
-def _bounded(name: str, address: int, help: str, value: int, most: int, *path: str) -> Register:
+def _bounded(
+    name: str, address: int, help: str, value: int, most: int, *path: str, least: int = 1
+) -> Register:
     # A whole word, so that a value out of range is refused and does not wrap into range.
-    return Register(name, address, Access.SETTING, 32, f"{help}, 1 to {most}", value, path=path, most=most)
+    help, legal = f"{help}, {least} to {most}", range(least, most + 1)
+    return Register(name, address, Access.SETTING, 32, help, value, path=path, legal=legal)
 
 
 def size(geometry: Geometry, width: int, height: int) -> Bank:
@@ -52,6 +58,30 @@ def stop_rule(formats: Formats, geometry: Geometry, rule: StopRule) -> Bank:
         _setting("max_passes", 0x6C, PASS_BITS, "most passes over a frame", rule.max_passes),
     ]
     return Bank(layouts.stop_rule(formats, geometry), registers)
+
+
+def shading(formats: Formats, geometry: Geometry, grid: Grid) -> Bank:
+    limits, (rows, columns) = GridLimits.of(geometry), grid.gains.shape
+    cell, level = "log2 of the pixels from node to node", "what the ground becomes"
+    registers = [
+        _bounded("shading_columns", 0xA0, "nodes in a row of the grid", columns, limits.columns, "columns"),
+        _bounded("shading_rows", 0xA4, "rows of the grid", rows, limits.rows, "rows"),
+        _bounded(
+            "shading_cell", 0xA8, cell, grid.cell_bits, limits.cell_bits, "cell_bits", least=LEAST_CELL_BITS
+        ),
+        Register(
+            "shading_level", 0xAC, Access.SETTING, formats.pixel_bits, level, grid.level, path=("level",)
+        ),
+    ]
+    return Bank(grid_settings(formats, limits), registers)
+
+
+def shading_nodes(formats: Formats, geometry: Geometry, grid: Grid) -> Ram:
+    help = (
+        f"a node: ground × {2**nodes.GROUND_FRACTION} from bit {nodes.GAIN_BITS},"
+        f" and below it gain × {2**nodes.GAIN_FRACTION}"
+    )
+    return Ram.of("shading", 0xB0, grid_content(formats, GridLimits.of(geometry), grid), help)
 
 
 def class_model(formats: Formats, model: FixedModel) -> Bank:

@@ -85,7 +85,12 @@ class Control(wiring.Component):
         settings = [
             (each, value(each.name), bits) for each, bits in _bound(self.banks.settings, self.settings)
         ]
-        touched = Cat(selected[each.name] for each, _, _ in settings).any() & port.strobes.any()
+        staging = [*(each for each, _, _ in settings), *(ram.word for ram in self.banks.rams.values())]
+        touched = Cat(selected[each.name] for each in staging).any() & port.strobes.any()
+        for name, ram in self.banks.rams.items():
+            unbound.discard(ram.word.name)
+            write = selected[ram.word.name] & port.strobes.any()
+            self._load(m, self.loads[name], ram.content.depth, value(ram.index.name), write, port.word)
         refused = self._commit(m, settings, fields("commit").shape()(written("commit")), touched)
 
         stream_errors = {error.name: self.stream_errors[error.name] for error in STREAM_ERRORS}
@@ -118,6 +123,20 @@ class Control(wiring.Component):
                     m.d.sync += value[low : low + 8].eq(port.word[low : low + 8])
         return value
 
+    def _load(self, m: Module, load: data.View, depth: int, index: Signal, write: Value, word: Value) -> None:
+        """Words past the end are dropped. The RAM may be far off, so `load` comes a clock late."""
+        pipeline = Pipeline(m)
+        stores = named(m, "stores", write & pipeline.register("has_room", index < depth))
+        with m.If(stores):
+            m.d.sync += index.eq(index + 1)
+        m.d.comb += fill(
+            load,
+            write=pipeline.register("stored", stores, reset=True),
+            index=pipeline.register("stored_at", index[: len(load.index)]),
+            word=word[: len(load.word)],
+            apply=pipeline.register("applied", self.apply, reset=True),
+        )
+
     def _commit(
         self, m: Module, settings: list[tuple[Register, Signal, Value]], command: data.View, touched: Value
     ) -> Value:
@@ -125,9 +144,9 @@ class Control(wiring.Component):
         pipeline = Pipeline(m)
         # Transfers are several clocks apart, so these are up to date when the commit comes.
         legal = Cat(
-            pipeline.register("in_range", _within(staged, each.most))
+            pipeline.register("in_range", _within(staged, each.legal))
             for each, staged, _ in settings
-            if each.most
+            if each.legal
         ).all()
         with m.If(self.apply | touched):
             m.d.sync += self.pending.eq(0)
@@ -141,6 +160,6 @@ class Control(wiring.Component):
         return pipeline.register("refused", command.apply & ~legal, reset=True)
 
 
-def _within(word: Value, limit: int) -> Value:
-    low = word[: limit.bit_length()]
-    return ~word[len(low) :].any() & low.any() & (low <= limit)
+def _within(word: Value, legal: range) -> Value:
+    low = word[: legal[-1].bit_length()]
+    return ~word[len(low) :].any() & (low >= legal[0] if legal[0] > 1 else low.any()) & (low <= legal[-1])

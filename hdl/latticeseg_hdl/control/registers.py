@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from amaranth.lib import data
 
+from latticeseg_hdl.lib.loaded_ram import Content
 from latticeseg_hdl.lib.structs import Path
 
 SIZE_BITS = 16
@@ -43,8 +44,8 @@ class Register:
     """The keys that lead to its value within its bank."""
     low_bit: int = 0
     """Where it begins in that value."""
-    most: int | None = None
-    """A commit is refused unless it is from 1 to this."""
+    legal: range | None = None
+    """A commit is refused unless it is within this."""
 
     def offset(self, field: str) -> int:
         index = [each.name for each in self.fields].index(field)
@@ -94,8 +95,27 @@ class Bank:
 
 
 @dataclasses.dataclass(frozen=True)
+class Ram:
+    """A setting too large for registers. It is written whole, a word at a time, through two."""
+
+    content: Content
+    index: Register
+    word: Register
+
+    @classmethod
+    def of(cls, name: str, address: int, content: Content, help: str) -> Self:
+        where = f"which of {content.depth} words `{name}_word` writes next"
+        index = Register(f"{name}_index", address, Access.CONTROL, content.depth.bit_length(), where)
+        return cls(content, index, Register(f"{name}_word", address + 4, Access.COMMAND, content.bits, help))
+
+    def writes(self) -> list[tuple[str, int]]:
+        """The register writes that stage its content."""
+        return [(self.index.name, 0), *((self.word.name, word) for word in self.content.words)]
+
+
+@dataclasses.dataclass(frozen=True)
 class RegisterMap:
-    """A datapath's banks. Each group is a struct port of the engine and the control port, a bank a field."""
+    """A datapath's banks. Each group is a struct port of the control port, and a bank is a field of it."""
 
     settings: Mapping[str, Bank]
     """Take effect together, at a commit."""
@@ -103,17 +123,35 @@ class RegisterMap:
     """Latched when a frame ends."""
     live: Mapping[str, Bank]
     """Read as they are."""
+    rams: Mapping[str, Ram]
+    """Take effect with the settings."""
 
     def members(self, *, settings: Any, results: Any) -> dict[str, Any]:
-        """The three ports, given the directions of the settings and of the other two."""
-        flows = {"settings": settings, "results": results, "live": results}
+        """The four ports, given the directions of what is written and of what is read."""
+
+        def layout(banks: Mapping[str, Bank]) -> data.StructLayout:
+            return data.StructLayout({name: bank.shape for name, bank in banks.items()})
+
         return {
-            group: flows[group](data.StructLayout({name: bank.shape for name, bank in banks.items()}))
-            for group, banks in vars(self).items()
+            "settings": settings(layout(self.settings)),
+            "loads": settings(data.StructLayout({name: ram.content.load for name, ram in self.rams.items()})),
+            "results": results(layout(self.results)),
+            "live": results(layout(self.live)),
         }
 
     def __iter__(self) -> Iterator[Register]:
-        return (each for banks in vars(self).values() for bank in banks.values() for each in bank.registers)
+        for bank in (*self.settings.values(), *self.results.values(), *self.live.values()):
+            yield from bank.registers
+        for ram in self.rams.values():
+            yield from (ram.index, ram.word)
 
-    def reset_settings(self) -> dict[str, int]:
-        return {each.name: each.reset for bank in self.settings.values() for each in bank.registers}
+    def staged(self) -> dict[str, int | Ram]:
+        """All that a commit applies, at its reset value."""
+        settings = {each.name: each.reset for bank in self.settings.values() for each in bank.registers}
+        return {**settings, **self.rams}
+
+    def writes(self, held: Mapping[str, int | Ram] | None = None) -> Iterator[tuple[str, int]]:
+        """The register writes that stage the reset values, less what is `held` already."""
+        for name, value in self.staged().items():
+            if held is None or held[name] != value:
+                yield from value.writes() if isinstance(value, Ram) else [(name, value)]

@@ -10,7 +10,7 @@ IDENTITY = int.from_bytes(b"LSEG")
 VERSION = 1
 ERRORS = (
     *STREAM_ERRORS,
-    Field("bad_settings", 1, "a commit was refused: the size or delta was out of range"),
+    Field("bad_settings", 1, "a commit was refused: a setting was out of range"),
     Field("overflow", 1, "the camera's FIFO was full and lost pixels"),
 )
 _INTERRUPTS = (Field("frame_done", 1, "a frame was finished"), Field("error", 1, "an error was flagged"))
@@ -37,6 +37,7 @@ FEATURES = {
     "frame_tlast": ("tlast", "frame"),
     "packet_tlast": ("tlast", "packet"),
     **{name: (name, True) for name in ("statistics", "adapt", "palette", "camera", "robust")},
+    "shading": ("shading", "fit"),
 }
 """The option and value that each bit of `features` stands for."""
 

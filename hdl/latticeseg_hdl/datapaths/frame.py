@@ -22,7 +22,6 @@ from latticeseg_hdl.lib.beats import BeatStream, ends_frame, in_frame, pass_tags
 from latticeseg_hdl.lib.frame_store import FrameStore
 from latticeseg_hdl.lib.pipeline import Pipeline, Timed
 from latticeseg_hdl.lib.structs import struct
-from latticeseg_hdl.video.framer import Framer
 from latticeseg_hdl.video.output import Output
 from latticeseg_hdl.video.raster import Raster
 
@@ -66,7 +65,7 @@ class FrameKind(LatticeKind):
         sweep = beats * height + FrameStore.delay + settle_cycles(self.formats, self.geometry) + 1
         relax = sweep + self.lattice_rows * beats + FrameStore.delay + self.lattice_delay + 2
         refit = self.reestimates * (sweep + estimate_cycles(self.formats) + refresh)
-        load = beats * height + Framer.delay + 2 + self.reestimates * refresh
+        load = beats * height + self.pixel_delay + 2 + self.reestimates * refresh
         emit = regularizer_rows(self.spec.regularize) * beats + self.in_flight + Output.delay
         return load + passes * relax + (passes - 1) * refit + self.spec.statistics * sweep + emit
 

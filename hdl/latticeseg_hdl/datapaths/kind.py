@@ -7,14 +7,17 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from latticeseg.fixed.formats import Formats
+from latticeseg.fixed.shading import Grid
 from latticeseg.lattice.model import ClassModel
 from latticeseg.params import Spec
 from latticeseg_hdl.control import banks
 from latticeseg_hdl.control.registers import Bank, RegisterMap
 from latticeseg_hdl.lattice.geometry import Geometry
 from latticeseg_hdl.lattice.hopfield import regularizer_delay, regularizer_rows
+from latticeseg_hdl.lattice.shading import shading_delay
 from latticeseg_hdl.lib.beats import BeatStream
 from latticeseg_hdl.video.formats import GBR, GREY, BeatFormat
+from latticeseg_hdl.video.framer import Framer
 from latticeseg_hdl.video.output import Output
 
 
@@ -51,11 +54,20 @@ class CoreKind(abc.ABC):
         """Whether it changes its own class model."""
         return False
 
-    def registers(self, width: int, height: int, model: ClassModel) -> RegisterMap:
-        """With the reset values of this frame size and class model."""
+    @property
+    def shaded(self) -> bool:
+        """Whether it takes a shading field out of its pixels."""
+        return self.spec.shading == "fit" and not self.takes_labels
+
+    def registers(self, width: int, height: int, model: ClassModel, grid: Grid) -> RegisterMap:
+        """With the reset values of this frame size, class model and shading field."""
         settings = {"size": banks.size(self.geometry, width, height), **self._settings(width * height, model)}
         live = {"model": banks.live_model(self.formats)} if self.reestimates else {}
-        return RegisterMap(settings, self._results(), live)
+        rams = {}
+        if self.shaded:
+            settings["shading"] = banks.shading(self.formats, self.geometry, grid)
+            rams["shading"] = banks.shading_nodes(self.formats, self.geometry, grid)
+        return RegisterMap(settings, self._results(), live, rams)
 
     def _settings(self, pixels: int, model: ClassModel) -> dict[str, Bank]:
         return {}
@@ -67,6 +79,11 @@ class CoreKind(abc.ABC):
     def pad_rows(self) -> int:
         """The rows that follow a frame from the input port to push it out."""
         return regularizer_rows(self.spec.regularize)
+
+    @property
+    def pixel_delay(self) -> int:
+        """The clocks from the input port to the engine."""
+        return Framer.delay + self.shaded * shading_delay(self.geometry)
 
     @property
     @abc.abstractmethod

@@ -10,7 +10,6 @@ from latticeseg_hdl.lib.beats import pass_tags
 from latticeseg_hdl.lib.pipeline import Pipeline
 from latticeseg_hdl.lib.structs import fill
 from latticeseg_hdl.video.formats import GREY, BeatFormat
-from latticeseg_hdl.video.framer import Framer
 
 
 class RegularizerKind(CoreKind):
@@ -32,7 +31,7 @@ class RegularizerKind(CoreKind):
 
     @property
     def _label_delay(self) -> int:
-        return Framer.delay + 1
+        return self.pixel_delay + 1
 
 
 class LabelEngine(Engine):

@@ -10,7 +10,6 @@ from latticeseg_hdl.datapaths.kind import Engine
 from latticeseg_hdl.datapaths.lattice_core import LatticeEngine, LatticeKind
 from latticeseg_hdl.lattice.costs import start_delay
 from latticeseg_hdl.lib.pipeline import Pipeline, Timed
-from latticeseg_hdl.video.framer import Framer
 
 
 class StreamKind(LatticeKind):
@@ -30,7 +29,7 @@ class StreamKind(LatticeKind):
 
     @property
     def _label_delay(self) -> int:
-        return Framer.delay + self.lattice_delay
+        return self.pixel_delay + self.lattice_delay
 
 
 class StreamEngine(LatticeEngine):

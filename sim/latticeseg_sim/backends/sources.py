@@ -21,8 +21,7 @@ def verilog_of(design: Design, taps: bool = False) -> str:
     def build(folder: Path) -> None:
         (folder / "core.v").write_text(emission.emit(design, taps=taps))
 
-    model = design.model.means.tolist(), design.model.variances.tolist()
-    key = [design.params, design.width, design.height, model, taps, _generator_version()]
+    key = [design.params, design.banks.staged(), taps, _generator_version()]
     return (cached_build("verilog", key, build) / "core.v").read_text()
 
 

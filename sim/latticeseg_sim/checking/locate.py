@@ -70,7 +70,7 @@ def _search(frame: Frame, scenario: Scenario, taps: list[Transfers], starts: lis
 
 def _states(frame: Frame) -> Iterator[tuple[int, int, np.ndarray]]:
     """The pass, the tap and the fixed engine's activations there, in order."""
-    lattice, links = lattice_of(frame.pixels, frame.params, frame.model)
+    lattice, links = lattice_of(frame.even_pixels, frame.params, frame.model)
     for sweep in range(frame.passes):
         if sweep:
             lattice.reestimate()

@@ -1,8 +1,11 @@
 """Scenarios that put a core through everything its datasheet promises."""
 
+import dataclasses
+
 import numpy as np
 
 from latticeseg.fixed.hopfield import NARROW_BAND_ROWS, NARROW_WIDTH
+from latticeseg.picture.shading import LEAST_CELL
 from latticeseg_hdl.control.registers import Access
 from latticeseg_hdl.design import Design
 from latticeseg_sim.oracle import Settings, input_beats
@@ -39,7 +42,10 @@ def random_settings(design: Design, shape: tuple[int, int], rng: np.random.Gener
         "patience": params.stages * int(rng.integers(1, 3)),
         "tolerance": rng.choice([0, 0.02, 0.2]),
     }
-    return Settings(params.replace(**changes), shape, pictures.random_model(params, rng))
+    settings = Settings(params.replace(**changes), shape, pictures.random_model(params, rng))
+    if design.kind.shaded:
+        return dataclasses.replace(settings, grid=pictures.random_grid(design, shape, rng))
+    return settings
 
 
 class Regression:
@@ -61,7 +67,7 @@ class Regression:
 
     def picture(self) -> np.ndarray:
         settings = self.scenario.oracle.settings
-        return pictures.random_picture(self.design, self.rng, settings.shape, settings.model)
+        return pictures.random_picture(self.design, self.rng, settings.shape, settings.model, settings.grid)
 
     def frames(self, count: int) -> None:
         """Back to back."""
@@ -91,6 +97,9 @@ class Regression:
         if self.design.kind.keeps_frame:
             fills = params.max_height * params.max_width <= 16 * self.side**2
             shapes.append((params.max_height, params.max_width if fills else 2))
+        if self.design.kind.shaded:
+            # Several cells each way, and a last cell of one pixel.
+            shapes += [(4 * LEAST_CELL + 1, 2), (2 * LEAST_CELL + 2, 2 * LEAST_CELL + 1)]
         if params.regularize:
             # The size term acts from the third band on, and a band's height changes with the width.
             shapes += [
@@ -131,15 +140,34 @@ class Regression:
                 scenario.stage(self.settings())
             scenario.send(beats[cut:])
         self.frames(1)
+        if self.design.kind.shaded:
+            self.resize()
         if self.params.adapt:
             for frozen in (True, False):
                 scenario.freeze(frozen)
                 self.frames(1)
 
+    def resize(self) -> None:
+        """A commit leaves a RAM that was not written as it is, and a word past its end is dropped."""
+        scenario = self.scenario
+        for _ in range(2):
+            scenario.commit(dataclasses.replace(self.settings(), grid=scenario.oracle.settings.grid))
+            self.frames(1)
+        settings = self.settings()
+        scenario.stage(settings)
+        for ram in settings.banks().rams.values():
+            scenario.expect(ram.index.name, len(ram.content.words))
+            for index in (ram.content.depth, 2**ram.index.bits - 1):
+                scenario.write(ram.index.name, index)
+                scenario.write(ram.word.name, _ALL_ONES)
+                scenario.expect(ram.index.name, index)
+        scenario.commit(settings)
+        self.frames(1)
+
     def out_of_range(self) -> Settings:
         good, params = self.settings(), self.params
         shapes = [(0, 1), (1, 0), (params.max_height + 1, 1), (1, params.max_width + 1), (1, 2**16 + 1)]
-        return Settings(good.params, shapes[self.rng.integers(len(shapes))], good.model)
+        return dataclasses.replace(good, shape=shapes[self.rng.integers(len(shapes))])
 
     def broken_frames(self) -> None:
         """Each kind of damage, and then a good frame, which must be exact."""
@@ -188,8 +216,8 @@ class Regression:
         scenario, register = self.scenario, self.scenario.registers[name]
         mask = sum(0xFF << 8 * byte for byte in range(4) if strobes >> byte & 1)
         scenario.actions.append(script.Write(register.address, word, strobes))
-        scenario.held[name] = (word & mask | register.reset & ~mask) % 2**register.bits
-        scenario.expect(name, scenario.held[name])
+        scenario.held[name] = stored = (word & mask | register.reset & ~mask) % 2**register.bits
+        scenario.expect(name, stored)
 
     def interrupts(self) -> None:
         scenario = self.scenario
@@ -211,16 +239,21 @@ class Regression:
         expect(1, frame_done=1)
         scenario.write("interrupts", frame_done=1)
         expect(0)
-        if "delta" in scenario.registers:
-            for delta in (0, self.design.formats.one + 1):
+        self.ranges()
+        self.pause()
+
+    def ranges(self) -> None:
+        """A commit is refused if any setting is just outside its range."""
+        scenario, good = self.scenario, self.settings()
+        for name, register in scenario.registers.items():
+            for value in (register.legal.start - 1, register.legal.stop) if register.legal else ():
                 self.check()
-                scenario.stage(self.settings())
-                scenario.write("delta", delta)
-                scenario.held["delta"] = delta
+                scenario.stage(good)
+                scenario.write(name, value)
+                scenario.held[name] = value
                 scenario.write("commit", apply=1)
                 scenario.oracle.errors.add("bad_settings")
         self.check()
-        self.pause()
 
     def pause(self) -> None:
         """A core that is not enabled takes no frame, and then takes the one that waited."""

@@ -1,5 +1,7 @@
 """The rtl engine: labels from the simulated Verilog."""
 
+import dataclasses
+
 import numpy as np
 
 from latticeseg._support.errors import LatticesegError
@@ -48,12 +50,13 @@ def segment_rtl(
     plain = plan.replace(palette=False, camera=False)
     design = design_of(plain)
     labels, frame = _run(design, picture.codes(), progress)
+    model = frame.last_model.to_float(design.formats)
     return Result(
         labels=labels,
         params=params,
-        model=anchor(frame.last_model.to_float(design.formats), picture),
+        model=anchor(dataclasses.replace(model, shading=design.model.shading), picture),
         energies=frame.energies,
-        edges=find_edges(picture, params) if params.method == "boundary" else None,
+        edges=find_edges(plan.even_picture("fixed"), params) if params.method == "boundary" else None,
     )
 
 

@@ -79,7 +79,7 @@ class Job:
         if timing is not None:
             return self._film(timing)
         scenario = self._scenario(self.design)
-        send_frames(scenario, self.frames)
+        send_frames(scenario, self.design, self.frames)
         run = self._simulate(scenario, self.by_stage)
         if not run.verdict.passed:
             return Report(run.verdict)
@@ -93,7 +93,7 @@ class Job:
         scenario.pauses |= self.pauses
         if design.params.control:
             scenario.commit(Settings.of(design))
-        send_frames(scenario, self.frames)
+        send_frames(scenario, design, self.frames)
         return Report(self._simulate(scenario, by_stage=False).verdict)
 
     def _film(self, timing: VideoTiming) -> Report:

@@ -1,11 +1,16 @@
 """Seeded class models, pictures and broken frames that reach the corners of the arithmetic."""
 
+import dataclasses
+
 import numpy as np
 
+from latticeseg.fixed.shading import FINE_BITS, Grid, interpolate
 from latticeseg.lattice.model import ClassModel
 from latticeseg.params import Spec
+from latticeseg.picture import shading
 from latticeseg_hdl.datapaths.kinds import kind_type
 from latticeseg_hdl.design import Design
+from latticeseg_hdl.lattice.grid import LEAST_CELL_BITS, GridLimits
 from latticeseg_sim.stimulus.vectors import Beats
 
 BREAKAGES = ("short_line", "long_line", "early_start", "late_start", "missing_start", "noisy_flags")
@@ -24,6 +29,35 @@ def random_model(params: Spec, rng: np.random.Generator) -> ClassModel:
     return ClassModel(means, sigmas**2).by_brightness()
 
 
+def random_design(params: Spec, shape: tuple[int, int], rng: np.random.Generator) -> Design:
+    """With random classes from reset, and a random field if it has shading."""
+    model = random_model(params, rng)
+    if params.shading == "fit":
+        nodes = _random_nodes(params, shading.grid_shape(shape, shading.cell_of(shape)), rng)
+        model = dataclasses.replace(model, shading=dataclasses.replace(nodes, shape=shape))
+    return Design.of(params, shape, model)
+
+
+def random_grid(design: Design, shape: tuple[int, int], rng: np.random.Generator) -> Grid:
+    """Of any cell that the core takes. It may end before a frame of this shape does."""
+    limits = GridLimits.of(design.kind.geometry)
+    cell_bits = (
+        int(rng.integers(LEAST_CELL_BITS, limits.cell_bits + 1)) if rng.random() < 0.5 else LEAST_CELL_BITS
+    )
+    needed = np.minimum(shading.grid_shape(shape, 2**cell_bits), (limits.rows, limits.columns))
+    rows, columns = np.where(rng.random(2) < 0.25, rng.integers(1, needed + 1), needed).tolist()
+    nodes = _random_nodes(design.params, (min(rows, limits.words // columns & ~1), columns), rng)
+    return dataclasses.replace(Grid.of(nodes), cell_bits=cell_bits)
+
+
+def _random_nodes(params: Spec, counts: tuple[int, int], rng: np.random.Generator) -> shading.Shading:
+    """Mostly mild, so that the classes still show; but some span the whole range."""
+    top, reach = 2**params.pixel_bits - 1, rng.choice([0.1, 0.1, 0.3, 2])
+    level = rng.uniform(0, top)
+    grounds = level + top * rng.uniform(-reach, reach, counts)
+    return shading.Shading.rounded((1, 1), grounds, 8 ** rng.uniform(-reach, reach, counts), level, top)
+
+
 def random_labels(classes: int, shape: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
     """Patches a few pixels wide, with specks."""
     side = int(rng.integers(2, 7))
@@ -38,6 +72,7 @@ def random_picture(
     rng: np.random.Generator,
     shape: tuple[int, int] | None = None,
     model: ClassModel | None = None,
+    grid: Grid | None = None,
 ) -> np.ndarray:
     """An `(H, W, channels)` input for the core: noisy patches of its classes, with a few extreme levels."""
     params, model = design.params, model or design.model
@@ -48,9 +83,30 @@ def random_picture(
     top = 2**params.pixel_bits - 1
     noise = rng.standard_normal((*labels.shape, params.channels), np.float32)
     levels = model.means[labels] + np.sqrt(model.variances)[labels] * noise
+    levels = unevenly_lit(levels, grid or design.grid) if design.kind.shaded else levels
     wild = rng.random(labels.shape) < 0.04
     levels[wild] = rng.uniform(-top / 2, 1.5 * top, (wild.sum(), params.channels))
     return np.rint(levels.clip(0, top)).astype(np.min_scalar_type(top))
+
+
+def calm_picture(design: Design) -> np.ndarray:
+    """A band of each class, with no noise, which the lattice leaves as it is."""
+    top, bands = (
+        2**design.params.pixel_bits - 1,
+        np.arange(design.width) * design.params.classes // design.width,
+    )
+    levels = unevenly_lit(design.model.means[np.tile(bands, (design.height, 1))], design.grid)
+    return np.rint(levels.clip(0, top)).astype(np.min_scalar_type(top))
+
+
+def unevenly_lit(levels: np.ndarray, grid: Grid) -> np.ndarray:
+    """The `(H, W, channels)` levels that `grid` turns into about these."""
+    rows, columns = map(np.arange, levels.shape[:2])
+    ground, gain = (
+        interpolate(nodes, grid.cell_bits, rows, columns)[..., None] / 2 ** (FINE_BITS + fraction)
+        for nodes, fraction in ((grid.grounds, shading.GROUND_FRACTION), (grid.gains, shading.GAIN_FRACTION))
+    )
+    return (levels - grid.level) / gain + ground
 
 
 def extreme_picture(

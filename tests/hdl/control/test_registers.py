@@ -20,7 +20,7 @@ MANUAL = Path(__file__).parents[3] / "docs" / "hardware.md"
 
 
 def manual_table():
-    rows = register_rows(Design.of(Params(core="frame", statistics=True)).registers)
+    rows = register_rows(Design.of(Params(core="frame", statistics=True, shading="fit")).registers)
     lines = [f"| {row.address} | `{row.name}` | {row.access} | {row.meaning} |\n" for row in rows]
     return "".join(["| Address | Name | Access | Meaning |\n|---|---|---|---|\n", *lines])
 

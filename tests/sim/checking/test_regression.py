@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from latticeseg.params import Params
-from latticeseg_hdl.design import Design
 from latticeseg_sim import soak
 from latticeseg_sim.checking.regression import regression
 from latticeseg_sim.cosimulation import cosimulate
@@ -23,7 +22,7 @@ MATRIX = {
 def verdict_of(options, simulator, seed=0):
     params, rng = Params(**options).resolve(), np.random.default_rng(seed)
     shape = min(4, params.max_height), min(7, params.max_width)
-    design = Design.of(params, shape, pictures.random_model(params, rng))
+    design = pictures.random_design(params, shape, rng)
     return cosimulate(regression(design, seed, side=6), simulator).verdict
 
 
@@ -32,6 +31,13 @@ def test_under_icarus(name):
     verdict = verdict_of(SMALL | MATRIX[name], "icarus")
     assert verdict.passed, verdict.complaints()
     assert verdict.frames >= 10
+
+
+@pytest.mark.slow
+def test_shading_under_icarus():
+    options = {"lanes": 4, "max_width": 20, "max_height": 20, "shading": "fit", "statistics": True}
+    verdict = verdict_of(SMALL | options, "icarus")
+    assert verdict.passed, verdict.complaints()
 
 
 @pytest.mark.slow

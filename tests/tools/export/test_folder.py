@@ -255,7 +255,10 @@ def test_a_config_is_checked(cli, folder, tmp_path):
         "--core regularizer --classes 16 --regularize 1 --size 70x30",
         "--no-control --stages 2 --regularize 1 --tlast packet --size 320x240",
         "--no-control --method csnn --stages 1 --max-width 1 --max-height 1",
+        "--shading fit --stages 1 --lanes 2 --size 64x48",
+        "--core frame --classes 2 --channels 1 --size 96x96",
         "--camera --stages 2 --lanes 2 --size 64x48",
+        "--camera --stages 1 --size 640x480",
         "--camera --stages 2 --no-control --size 320x240",
     ],
 )

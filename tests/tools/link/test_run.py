@@ -110,6 +110,34 @@ def test_bad_paths_are_refused(cli, photo):
         assert cli("run", photo, "--port", name).refused("cannot open")
 
 
+@pytest.fixture
+def shaded(cli, photo):
+    """The photo in a falling light, and the options under which `fixed.png` has its labels."""
+    discs = make_discs(1, (64, 90), classes=3)
+    levels = np.random.default_rng(0).normal(np.array([200, 130, 60])[discs.truth], 4)
+    Image.fromarray((levels * np.linspace(0.4, 1, 90)).astype(np.uint8)).save("shaded.png")
+    same = ("--classes", 3, "--channels", 1, "--stages", 1, "--engine", "fixed", "--shading", "fit")
+    assert cli("segment", "shaded.png", "-o", "fixed.png", "--save-model", "lit.json", *same).status == 0
+    return "shaded.png"
+
+
+def test_a_core_with_no_shading_drops_no_field_in_silence(cli, board_port, shaded):
+    with board_terminal(board_port()) as name:
+        assert cli("run", shaded, "--port", name, "--model", "lit.json", *PATIENT).refused("--shading fit")
+        assert cli("run", shaded, "--port", name, "--shading", "fit", *PATIENT).refused("shading off")
+        ran = cli("run", shaded, "--port", name, *PATIENT)
+    assert ran.status == 0 and "unevenly lit" in ran.err
+
+
+@pytest.mark.slow
+def test_a_core_with_shading_is_given_each_picture_s_field_or_none(cli, board_port, photo, shaded):
+    options = {"classes": 3, "channels": 1, "stages": 1, "max_width": 96, "shading": "fit"}
+    with board_terminal(board_port(options=options)) as name:
+        assert cli("run", shaded, "--port", name, "--shading", "fit", *PATIENT).status == 0
+        assert cli("run", photo, "--port", name, "--shading", "off", *PATIENT).status == 0
+    assert np.array_equal(read_labels("shaded.labels.png"), read_labels("fixed.png"))
+
+
 @pytest.mark.slow
 def test_a_regularizer_core_takes_a_label_map(cli, board_port, photo):
     truth, rng = make_discs(1, (40, 50), classes=3).truth, np.random.default_rng(0)

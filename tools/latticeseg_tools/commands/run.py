@@ -19,7 +19,7 @@ from latticeseg import images, segmentation
 from latticeseg._support import progress
 from latticeseg._support.errors import LatticesegError
 from latticeseg.fixed import hopfield
-from latticeseg.params import PRESETS, Params, Spec
+from latticeseg.params import PRESETS, Params
 from latticeseg_hdl.datapaths.kinds import kind_type
 from latticeseg_hdl.design import Design
 from latticeseg_hdl.link.protocol import BAUD
@@ -55,7 +55,10 @@ def run(args: argparse.Namespace, params: Params) -> Outcome:
     with serial_port(args.port, args.baud or BAUD, patience) as port:
         channel = Channel(port, patience)
         core = RemoteCore(channel)
-        params = core.params(PRESETS[args.preset or "default"] | args.options)
+        options = PRESETS[args.preset or "default"] | args.options
+        params = core.params(options)
+        if core.built["shading"] == "off" and options.get("shading") != "off":
+            _mind_the_light(args, params)
         job = _job(args, params)
         started = time.perf_counter()
         core.configure(job.design)
@@ -77,7 +80,7 @@ def run(args: argparse.Namespace, params: Params) -> Outcome:
         "traffic": channel.traffic,
         "design": core.built,
     }
-    return Outcome(report, _text(report, params), int(bool(mismatches or errors)), params)
+    return Outcome(report, _text(report, params), int(bool(mismatches or errors)), job.design.params)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -88,11 +91,24 @@ class _Job:
     palette: np.ndarray | None = None
 
 
-def _job(args: argparse.Namespace, params: Spec) -> _Job:
+def _mind_the_light(args: argparse.Namespace, params: Params) -> None:
+    """For a core with no shading. A model or a flat picture means nothing without its field."""
+    if kind_type(params).takes_labels:
+        return
+    model = recipe_of(args, params.replace(shading="auto"), images.read_image(args.image)).model
+    if model is None or model.shading is None:
+        return
+    lack = "the board's core cannot even the light; build again with --shading fit"
+    if args.model or args.flat:
+        raise LatticesegError(f"{'--flat' if args.flat else 'the model'} has a field, and {lack}")
+    progress.note(f"{args.image} is unevenly lit, and {lack}")
+
+
+def _job(args: argparse.Namespace, params: Params) -> _Job:
     if kind_type(params).takes_labels:
         labels, palette = images.read_label_map(args.image)
-        design = recipe_of(args, params, labels).design()
-        return _Job(design, labels, hopfield.regularize(labels, params, params.regularize), palette)
+        design, spec = recipe_of(args, params, labels).design(), params.resolve()
+        return _Job(design, labels, hopfield.regularize(labels, spec, spec.regularize), palette)
     recipe = recipe_of(args, params, images.read_image(args.image))
     design, plan = recipe.design(), recipe.plan
     if (count := design.params.classes) != params.classes:
@@ -105,7 +121,7 @@ def _job(args: argparse.Namespace, params: Spec) -> _Job:
     return _Job(design, plan.picture.codes(), segmentation.run(whole, "fixed").labels)
 
 
-def _text(report: dict[str, Any], params: Spec) -> str:
+def _text(report: dict[str, Any], params: Params) -> str:
     lines = [
         "{output}: {width}×{height} in {seconds:.1f} s, with {traffic.retries} retries".format(**report),
         "{mismatches} of {pixels} labels differ from the fixed engine's".format(**report),

@@ -50,6 +50,7 @@ def run(args: argparse.Namespace, params: Params) -> Outcome:
         "width": design.width,
         "height": design.height,
         **{name: getattr(params, name) for name in ("core", "classes", "channels", "lanes", "stages")},
+        "shading": design.kind.shaded,
         "latency": timing.latency(params, *size),
         "frame_period": timing.frame_period(params, *size),
     }
@@ -61,6 +62,10 @@ def run(args: argparse.Namespace, params: Params) -> Outcome:
     ]
     if recipe.model is None and not design.kind.takes_labels:
         lines.append("its classes are evenly spaced greys; --fit IMAGE takes them from an image")
+    if design.model.shading is not None and recipe.model and recipe.model.shading:
+        height, width = recipe.model.shading.shape
+        stretch = f", stretched from {width}×{height}" * ((width, height) != size)
+        lines.append(f"it evens the light by a fitted field{stretch}; --shading off leaves this out")
     return Outcome(report, "\n".join(lines))
 
 

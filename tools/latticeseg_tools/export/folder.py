@@ -9,6 +9,7 @@ from amaranth.lib.wiring import In
 
 from latticeseg.fixed.formats import NAT_FRACTION
 from latticeseg.fixed.model import FixedModel
+from latticeseg.picture import shading
 from latticeseg_hdl import timing
 from latticeseg_hdl.design import Design
 from latticeseg_hdl.lib.axi_lite import ADDRESS_BITS
@@ -64,6 +65,8 @@ def _facts(design: Design, recipe: Recipe, top: emission.Top) -> dict[str, Any]:
         "model": FixedModel.quantize(design.model, design.formats).to_float(design.formats),
         "scale": recipe.model and recipe.model.scale,
         "nat": 2**NAT_FRACTION,
+        "field": shading,
+        "rams": design.banks.rams,
         "timing": timing,
         "ports": ports,
         "port_groups": port_groups(ports),

@@ -12,14 +12,15 @@ from latticeseg_hdl.control.registers import Access
 from latticeseg_hdl.design import Design
 from latticeseg_hdl.lib.axi_lite import ADDRESS_BITS
 from latticeseg_hdl.ports import input_format
-from latticeseg_sim.oracle import Frame, Oracle, Settings, expected_frames, input_beats
-from latticeseg_sim.stimulus.pictures import random_picture
+from latticeseg_sim.oracle import Frame, Oracle, Settings, input_beats
+from latticeseg_sim.stimulus.pictures import calm_picture, random_picture
 from latticeseg_sim.stimulus.vectors import Beats, camera_pins
 
 _SMALL_FRAME = (20, 29)
 _LONG_FRAME_CLOCKS = 20_000
 """A frame is kept to about this, so that an event-driven simulator takes seconds."""
 _CHECKED_ROWS = 4
+_NOISY_PASSES = 20
 _SPARE_CLOCKS = 200
 
 
@@ -35,6 +36,7 @@ class Step(enum.IntEnum):
     END = 7
     PINS = 8
     IDLE = 9
+    RESET = 10
 
 
 class Vectors:
@@ -50,32 +52,35 @@ class Vectors:
         """The clocks after which a step has hung."""
         self._rng = np.random.default_rng(params.seed)
         self._table = {register.name: register for register in design.registers}
-        if params.control:
-            self._program_frames()
-        else:
-            self._reset_size_frame()
-        self._step(Step.END)
-
-    def _program_frames(self) -> None:
-        design, params = self.design, self.design.params
-        for register in self._table.values():
+        for register in design.registers if params.control else ():
             if register.access in (Access.CONSTANT, Access.CONTROL, Access.SETTING):
                 self._access(Step.READ, register.name, register.reset)
+        self._frame_from_reset()
+        if params.control:
+            self._step(Step.RESET)
+            self._programmed_frames()
+        self._step(Step.END)
 
-        small = min(_SMALL_FRAME[0], params.max_height), min(_SMALL_FRAME[1], params.max_width)
-        widest = _LONG_FRAME_CLOCKS // (timing.pad_rows(params) + 2) * params.lanes
-        wide = min(2, params.max_height), min(design.width, widest)
+    def _programmed_frames(self) -> None:
+        design, params = self.design, self.design.params
+        height, width = min(_SMALL_FRAME[0], params.max_height), min(_SMALL_FRAME[1], params.max_width)
+        small = Settings.of(dataclasses.replace(design, width=width, height=height))
+        runs = [(small, 2), (dataclasses.replace(small, shape=(1, 1)), 1)]
+        if design.kind.shaded:
+            # A strip down the whole of the reset field, before another is loaded.
+            strip = min(design.height, _LONG_FRAME_CLOCKS // 8), min(2, params.max_width)
+            runs.insert(0, (dataclasses.replace(Settings.of(design), shape=strip), 1))
         oracle = Oracle(design)
-        for shape, count, pauses in ((small, 2, True), ((1, 1), 1, True), (wide, 1, False)):
-            self._step(Step.PAUSES, pauses)
-            settings = Settings(params, shape, design.model)
-            for name, value in settings.registers().items():
-                if name in ("width", "height") or name.startswith("stop_energy"):
-                    self._access(Step.WRITE, name, value)
+        self._step(Step.PAUSES, True)
+        for settings, count in runs:
+            shape = settings.shape
+            for name, value in settings.banks().writes(oracle.settings.banks().staged()):
+                self._access(Step.WRITE, name, value)
             self._access(Step.WRITE, "commit", self._table["commit"].pack(apply=1))
             oracle.commit(settings)
             for _ in range(count):
-                oracle.send(input_beats(random_picture(design, self._rng, shape), params))
+                pixels = random_picture(design, self._rng, shape, grid=settings.grid)
+                oracle.send(input_beats(pixels, params))
                 self._frame(oracle.frames[-1], shape[0], shape[0])
                 if params.camera:
                     self._finish(len(oracle.frames))
@@ -83,18 +88,21 @@ class Vectors:
             for name, value in (oracle.registers | {"errors": 0}).items():
                 self._access(Step.READ, name, value)
 
-    def _reset_size_frame(self) -> None:
-        """With no control port the size is fixed, so only the top of a large frame is sent."""
+    def _frame_from_reset(self) -> None:
+        """With no register written. Of a large frame, the stream core is sent only the top."""
         design, params = self.design, self.design.params
         sent, checked = timing.pad_rows(params) + _CHECKED_ROWS, _CHECKED_ROWS
         affordable = _LONG_FRAME_CLOCKS // timing.line_beats(params, design.width)
         if design.kind.keeps_frame or design.height <= max(sent, affordable):
             sent = checked = design.height
-        else:
-            design = dataclasses.replace(design, height=sent + 1)
-        (frame,) = expected_frames(design, [random_picture(design, self._rng)])
-        self._step(Step.PAUSES, True)
-        self._frame(frame, sent, checked)
+        oracle, shape = Oracle(design), (min(sent + 1, design.height), design.width)
+        oracle.commit(dataclasses.replace(oracle.settings, shape=shape))
+        # The frame core gives nothing before the end, so a large frame must settle in few passes.
+        calm = design.kind.keeps_frame and design.height > affordable // _NOISY_PASSES
+        pixels = calm_picture(design) if calm else random_picture(design, self._rng, shape)
+        oracle.send(input_beats(pixels, params))
+        self._step(Step.PAUSES, not params.control)
+        self._frame(oracle.frames[0], sent, checked)
         self._step(Step.AWAIT, len(self.expected))
 
     def _frame(self, frame: Frame, sent_rows: int, checked_rows: int) -> None:

@@ -1,13 +1,14 @@
 """A core at the far end of a link."""
 
-from collections.abc import Callable, Mapping
+import dataclasses
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
 from latticeseg._support.errors import LatticesegError
 from latticeseg._support.options import AUTO
-from latticeseg.params import Params, Spec
+from latticeseg.params import Params
 from latticeseg_hdl.control.registers import Register
 from latticeseg_hdl.control.table import FEATURES, IDENTITY, VERSION
 from latticeseg_hdl.design import Design
@@ -24,6 +25,7 @@ _FEATURES_OFF = {
     "update": "clamp",
     "variance": "diagonal",
     "tlast": "line",
+    "shading": "off",
 }
 """What an option is when none of its feature bits is set; a switch is then off."""
 
@@ -41,29 +43,36 @@ class RemoteCore:
         commands = b"".join(_command(Operation.READ, self.registers[name].address) for name in names)
         return np.frombuffer(self._channel.exchange(commands, WORD_BYTES * len(names)), "<u4").tolist()
 
-    def write(self, values: Mapping[str, int]) -> None:
+    def write(self, values: Mapping[str, int] | Iterable[tuple[str, int]]) -> None:
         """Write registers, in the order given."""
         commands = (
             _command(Operation.WRITE, self.registers[name].address) + value.to_bytes(WORD_BYTES, "little")
-            for name, value in values.items()
+            for name, value in (values.items() if isinstance(values, Mapping) else values)
         )
         self._channel.exchange(b"".join(commands), 0)
 
-    def params(self, options: Mapping[str, Any]) -> Spec:
-        """The core's options with `options`, which may not contradict them."""
-        for name, built in self.built.items():
+    def params(self, options: Mapping[str, Any]) -> Params:
+        """The core's options with `options`, which may not contradict them.
+
+        A core with shading can also do without, so there that option stays as it is given.
+        """
+        fixed = {name: value for name, value in self.built.items() if (name, value) != ("shading", "fit")}
+        for name, built in fixed.items():
             wanted = options.get(name, built)
             if wanted not in (built, AUTO):
                 raise LatticesegError(
                     f"the board's core has {name} {built}, not {wanted}; leave it out, or build again"
                 )
-        return Params(**{**options, **self.built}).resolve()
+        return Params(**{**options, **fixed})
 
     def configure(self, design: Design) -> None:
-        """Commit the design's size, class model and other settings. Any error then lights the fault LED."""
-        settings = design.banks.reset_settings()
+        """Commit the design's size, classes, field and other settings. Errors then light the fault LED."""
+        if design.kind.shaded and self.built["shading"] == "off":
+            raise LatticesegError("the board's core cannot even the light; build again with --shading fit")
+        design = dataclasses.replace(design, params=design.params.replace(shading=self.built["shading"]))
         interrupts, commit = self.registers["interrupt_enable"], self.registers["commit"]
-        self.write({**settings, interrupts.name: interrupts.pack(error=1), commit.name: commit.pack(apply=1)})
+        last = [(interrupts.name, interrupts.pack(error=1)), (commit.name, commit.pack(apply=1))]
+        self.write([*design.banks.writes(), *last])
 
     def process(self, pixels: np.ndarray, progress: Callable[[int, int], None] | None = None) -> np.ndarray:
         """The labels of a frame of the committed size."""
