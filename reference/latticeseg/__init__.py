@@ -7,5 +7,6 @@ from latticeseg.params import Params
 from latticeseg.pieces.objects import objects
 from latticeseg.segmentation import segment
 from latticeseg.shapes import regularize
+from latticeseg.training import train
 
-__all__ = ["ClassModel", "LatticesegError", "Params", "Result", "objects", "regularize", "segment"]
+__all__ = ["ClassModel", "LatticesegError", "Params", "Result", "objects", "regularize", "segment", "train"]

@@ -92,6 +92,30 @@ def read_start(path: PathLike) -> np.ndarray:
     return _label_map(path, page, masked=True)[0]
 
 
+def read_marks(path: PathLike) -> np.ndarray:
+    """Strokes: `(H, W)` labels with 0 for unmarked, or else colours, with alpha if the file has it."""
+    page = _first_page(path)
+    values = page.values
+    if page.palette is not None:
+        # Painting tools number a palette as they please, so only a ground at 0 shows that indices are labels.
+        ground = np.bincount(values.reshape(-1)).argmax()
+        hidden = page.alpha is not None and not page.alpha.flat[(values == ground).argmax()]
+        if ground == 0 or not (hidden or not page.palette[ground].any()):
+            return values
+        values = page.palette[values]
+    if page.alpha is None or not page.alpha.any() or page.alpha.all():
+        return values
+    colours = np.atleast_3d(values)
+    return np.dstack([np.broadcast_to(colours, (*colours.shape[:2], 3)), page.alpha.astype(values.dtype)])
+
+
+def read_truth(path: PathLike) -> np.ndarray:
+    """`read_labels`, masked where it declares no data. Colours stay, to mean the same in each file."""
+    page = _first_page(path)
+    labels, palette = _label_map(path, page, masked=True)
+    return labels if palette is None or page.palette is not None or palette is PALETTE else page.values
+
+
 def read_labels(path: PathLike, content: bytes | None = None) -> np.ndarray:
     """`(H, W)` integers: a palette's indices, grey values, or a number for each colour."""
     return _label_map(path, _first_page(path, content), masked=False)[0]

@@ -1,5 +1,6 @@
 """The options as a user gives them, and the specification that the engines and the hardware follow."""
 
+import copy
 import dataclasses
 import difflib
 import math
@@ -10,6 +11,8 @@ from latticeseg._support.options import AUTO, Auto, Option, option
 
 METHODS = ("mrf", "csnn", "boundary", "multiscan", "pyramid", "regions")
 MAX_CLASSES = 16
+MAX_GIVEN_CLASSES = 256
+"""Of classes whose evidence another model gives."""
 _STREAM_LIMITS, _FRAME_LIMITS = (1920, 65_535), (256, 256)
 _SPARE_MULTIPLIERS = 32
 SHAPE_ITERATIONS = 20
@@ -59,6 +62,13 @@ class Params:
         10, "lattice", "iterations with no new lowest energy that end converge", bounds=(1, 10_000)
     )
     radius: int = option(1, "lattice", "neighbourhood radius; 1 is the 8 neighbours", bounds=(1, 7))
+    coarse: int = option(
+        1,
+        "lattice",
+        "start from a lattice with cells this many pixels wide, to fill highlights",
+        choices=(1, 2, 4, 8),
+    )
+    touching: bool = option(True, "lattice", "with marks, keep only the pieces that touch a stroke")
 
     start: str = option(
         "fit", "class model", "how the classes are found", choices=("fit", "kmeans", "kohonen", "fcm")
@@ -74,6 +84,18 @@ class Params:
         "segmentation",
         "correct uneven light (auto: where a smooth field plainly helps)",
         choices=("auto", "fit", "off"),
+    )
+    reject: float = option(
+        0.0,
+        "segmentation",
+        "nats of misfit past which a pixel gets label 255 (0: never; 8 is 4σ)",
+        bounds=(0, 1000),
+    )
+    pricing: str = option(
+        "auto",
+        "class model",
+        "class costs from Gaussians, from a table of colours, or as the input (auto: as the model needs)",
+        choices=("auto", "gaussians", "colours", "input"),
     )
     seed: int = option(0, "class model", "seed of all randomness", bounds=(0, 2**32 - 1))
 
@@ -117,6 +139,9 @@ class Params:
     )
     cost_bits: int = option(6, "bit widths", "bits of a class cost", bounds=(1, 12))
     mean_fraction_bits: int = option(3, "bit widths", "fraction bits of a class mean", bounds=(0, 4))
+    table_bits: int = option(
+        5, "bit widths", "bits of each channel that index the colour table", bounds=(2, 6)
+    )
     pixel_bits: int | Auto = option(
         AUTO, "bit widths", "bits of a channel (auto: the image's, or 8)", choices=(8, 10, 12), auto=True
     )
@@ -208,6 +233,11 @@ class Params:
         return self.method != "regions" and self.core != "regularizer"
 
     @property
+    def hears_evidence(self) -> bool:
+        """Whether the lattice can take strokes or another model's output as its data term."""
+        return self.data_term and not self.converge and self.weights == "potts" and self.radius == 1
+
+    @property
     def data_term(self) -> bool:
         """Whether class costs enter every iteration (Eq. 9), not just the start."""
         return self.method == "mrf"
@@ -234,6 +264,7 @@ class Params:
             "cost_unit": "tables" if tables else "multipliers",
             "edge_detector": "sobel",
             "shading": "off",
+            "pricing": "gaussians",
         }
         choices |= self.given() | {"converge": converge}
         return Spec(**choices)
@@ -272,6 +303,17 @@ class Spec(Params):
 
     def resolve(self) -> "Spec":
         return self
+
+    @property
+    def neurons(self) -> int:
+        """At each pixel: one for each class, and a last one for `reject`."""
+        return self.classes + bool(self.reject)
+
+    def for_evidence(self, classes: int) -> "Spec":
+        """A copy for given costs, which may be of more classes than can be fitted or built."""
+        spec = copy.copy(self)
+        object.__setattr__(spec, "classes", classes)
+        return spec
 
 
 def _chosen(value: Any, fallback: Any) -> Any:

@@ -3,29 +3,34 @@
 import dataclasses
 import functools
 from collections.abc import Callable
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from latticeseg._support.errors import LatticesegError
 from latticeseg.classes.anchored import AnchoredModel, anchor, headroom_for, prepare_for, starting_model
 from latticeseg.classes.labelled import model_of_labels
+from latticeseg.evidence.maps import is_probabilities
 from latticeseg.fixed import shading as fixed_shading
 from latticeseg.fixed.lattice import FixedLattice
 from latticeseg.fixed.probe import Probe
-from latticeseg.lattice.model import ClassModel
+from latticeseg.lattice.model import REJECTED, ClassModel, params_for, renumbered
 from latticeseg.lattice.operations import Lattice, Links
 from latticeseg.methods.boundary import find_edges
 from latticeseg.methods.inputs import Initial, check_classes, checked_edges, checked_model, masked_in
+from latticeseg.methods.levels import start_coarsely
 from latticeseg.methods.multiscan import relax_in_scans, scan_links
 from latticeseg.methods.pyramid import relax_pyramid
 from latticeseg.methods.result import Result
 from latticeseg.methods.schedule import Progress, Schedule, Watch
-from latticeseg.params import Params, Spec
+from latticeseg.params import MAX_CLASSES, Params, Spec
 from latticeseg.picture.masks import Masking, masked_labels
 from latticeseg.picture.picture import Picture, prepare_flat
 from latticeseg.picture.shading import Shading
 from latticeseg.shapes import regularize_labels
+
+if TYPE_CHECKING:
+    from latticeseg.evidence.given import Given
 
 _PROBABILITY_BITS = 8
 
@@ -38,10 +43,13 @@ class Plan:
     asked: Params
     """The options, with what the image settled and the rest still on auto."""
     model: ClassModel | None
+    given: "Given | None" = None
+    """The evidence of strokes or of another model, which the lattice then hears in place of `model`."""
 
     @functools.cached_property
     def params(self) -> Spec:
-        return self.asked.resolve()
+        spec = self.asked.resolve()
+        return spec if self.given is None or self.model is None else spec.for_evidence(self.model.classes)
 
     def even_picture(self, engine: str) -> Picture:
         """The picture under even light, as an engine works it out."""
@@ -60,10 +68,26 @@ class Plan:
         """The same picture and classes under changed options."""
         return dataclasses.replace(self, asked=self.asked.replace(**options))
 
-    def final_model(self, reached: ClassModel) -> AnchoredModel:
+    def label_numbers(self) -> np.ndarray | None:
+        """The user's label for each of the lattice's classes, or None where those are the same."""
+        assert self.model is not None
+        numbers = np.array(self.model.label_numbers(bool(self.params.reject)))
+        numbers = numbers if self.given is None else numbers[self.given.classes]
+        return (
+            None
+            if (numbers == np.arange(len(numbers))).all()
+            else numbers.astype(np.min_scalar_type(numbers.max()))
+        )
+
+    def final_model(self, reached: ClassModel | None) -> AnchoredModel:
         """The classes that a run ended with, and all else that it takes to repeat the run."""
         assert self.model is not None
-        whole = dataclasses.replace(reached, shading=self.model.shading, names=self.model.names)
+        whole = dataclasses.replace(
+            reached or self.model,
+            shading=self.model.shading,
+            names=self.model.names,
+            labels=self.model.labels,
+        )
         model = anchor(whole, self.picture)
         return model.reached_from(self.model) if self.params.converge else model
 
@@ -89,7 +113,9 @@ def segment(
     engine: str = "float",
     preset: str | None = None,
     model: ClassModel | None = None,
+    marks: np.ndarray | None = None,
     initial: np.ndarray | None = None,
+    logits: np.ndarray | None = None,
     edges: np.ndarray | None = None,
     flat: np.ndarray | None = None,
     mask: np.ndarray | None = None,
@@ -107,7 +133,9 @@ def segment(
         engine: "float" is the fast one; "fixed" gives the hardware's labels bit for bit.
         preset: "paper" selects the papers' own settings.
         model: Classes to use in place of a fit, such as an earlier result's.
-        initial: `(H, W)` labels or `(H, W, classes)` probabilities to start from.
+        marks: Strokes on this image, with 0 for unmarked. They teach the classes, and keep their labels.
+        initial: `(H, W)` labels to start from, or another model's probabilities to refine.
+        logits: Another model's logits to refine, with the classes first or last. The map may be smaller.
         edges: An `(H, W)` mask for `boundary` to use in place of its detector's.
         flat: A picture of the empty scene, which shows how uneven the light is.
         mask: `(H, W)`, zero where the image has no data. Such pixels are masked in the result.
@@ -118,10 +146,11 @@ def segment(
     """
     named = {name: value for name, value in (("classes", classes), ("method", method)) if value is not None}
     params = Params.create(preset, **named, **options)
-    planned = plan(image, params, model, initial, flat, mask, no_data)
+    planned = plan(image, params, model, initial, flat, mask, no_data, marks=marks, logits=logits)
     if "classes" in named:
-        source = "initial" if model is None else "model"
-        check_classes(params.classes, planned.params.classes, source, spare=model is None)
+        sources = {"model": model, "marks": marks, "logits": logits}
+        source = next((name for name, value in sources.items() if value is not None), "initial")
+        check_classes(params.classes, planned.params.classes, source, spare=source == "initial")
     return planned.masked(
         run(planned, engine, initial=initial, edges=edges, history=history, progress=progress)
     )
@@ -135,12 +164,19 @@ def plan(
     flat: np.ndarray | None = None,
     mask: np.ndarray | None = None,
     no_data: float | None = None,
+    *,
+    marks: np.ndarray | None = None,
+    logits: np.ndarray | None = None,
 ) -> Plan:
     """Resolve what `params` leaves to the image, and find the classes.
 
-    They are `model` if it is given, else those of `initial` (which `run` takes too), else a fit.
+    They are `model` if it is given, else those of `marks`, `logits` or `initial`, else a fit.
+    `run` takes `initial` too.
     """
-    given, masking = params.given(), masking_of(image, initial, mask, no_data)
+    guidance = _guidance(params, marks=marks, logits=logits, initial=initial)
+    if params.pricing == "input":
+        model, params = _for_input(image, params, model)
+    given, masking = params.given(), masking_of(image, initial if logits is None else logits, mask, no_data)
     bits = given.get("pixel_bits")
     if model is not None:
         model = starting_model(
@@ -156,13 +192,9 @@ def plan(
     height, width = picture.shape
     params = params.replace(channels=picture.channels, pixel_bits=picture.bits).for_frame(width, height)
     if params.method == "regions":
-        _refuse_for_regions(model=model, flat=flat)
+        _refuse_for_regions(model=model, flat=flat, marks=marks, logits=logits)
         return Plan(picture, params.replace(classes=params.classes if params.classes != "auto" else 2), None)
-    start = (
-        None
-        if initial is None
-        else Initial.of(initial, picture.shape, model.classes if model else None, picture.void)
-    )
+    start = None if initial is None or guidance else _start_of(initial, picture, model)
     if start is not None and start.state.ndim == 3 and "activation_bits" not in given:
         # The fewest bits that are exact from a one-hot start would round probabilities away.
         exact = params.replace(classes=start.classes).resolve().activation_bits
@@ -174,9 +206,11 @@ def plan(
                 f"channels is {picture.channels}, but model has {model.channels}; leave channels out"
             )
         model = dataclasses.replace(model, shading=_shading_for(model, picture, params, empty))
-    elif start is not None:
+    if guidance is not None:
+        return _guided_plan(guidance, picture, params, model, empty)
+    if model is None and start is not None:
         model = _model_of_start(start, picture, params, empty)
-    else:
+    elif model is None:
         from latticeseg.classes.finding import find_model
 
         model, even = find_model(picture, params, empty)
@@ -184,11 +218,62 @@ def plan(
         model, picture, even = anchor(model, picture).in_scale(roomy), picture.in_scale(roomy), None
         model = dataclasses.replace(model, shading=_shading_for(model, picture, params, None))
         params = params.replace(pixel_bits=picture.bits)
-    shading = params.shading if model.shading is None else "fit"
-    planned = Plan(picture, params.replace(classes=model.classes, shading=shading), model)
+    planned = Plan(picture, params_for(model, params), model)
     if even is not None:
         vars(planned)["_even"] = even  # The fit has already paid for it.
     return planned
+
+
+def _guidance(params: Params, **arguments: np.ndarray | None) -> tuple[str, np.ndarray] | None:
+    """The one argument that is to be the lattice's evidence, if any, and its name."""
+    given = [(name, value) for name, value in arguments.items() if value is not None]
+    if len(given) > 1:
+        raise LatticesegError(f"give either {given[0][0]} or {given[1][0]}, not both")
+    if not given or (
+        given[0][0] == "initial" and not (params.hears_evidence and is_probabilities(given[0][1]))
+    ):
+        return None
+    return given[0]
+
+
+def _guided_plan(
+    guidance: tuple[str, np.ndarray],
+    picture: Picture,
+    params: Params,
+    model: ClassModel | None,
+    flat: Picture | None,
+) -> Plan:
+    from latticeseg.teaching.guidance import guided
+
+    shading, even = (
+        None if model is None else model.shading,
+        Plan(picture, params, model).even_picture("float"),
+    )
+    if model is None and (flat is not None or params.shading == "fit"):
+        from latticeseg.classes.finding import evened
+
+        shading, even = evened(picture, params, 2, flat)
+    found, given = guided(*guidance, even, params, model)
+    found = dataclasses.replace(found, shading=shading)
+    return Plan(picture, params_for(found, params), found, given)
+
+
+def _for_input(image: np.ndarray, params: Params, model: ClassModel | None) -> tuple[ClassModel, Params]:
+    """With `pricing="input"` each channel is a class's cost, and the model only counts the classes."""
+    shape = np.shape(image)
+    if getattr(image, "dtype", None) != np.uint8 or len(shape) != 3 or not 2 <= shape[2] <= MAX_CLASSES:
+        raise LatticesegError(
+            f"pricing input takes (H, W, classes) uint8 costs of 2 to {MAX_CLASSES} classes"
+        )
+    if params.reject:
+        raise LatticesegError("costs say which class is likelier, not whether any fits; leave reject out")
+    ramp = ClassModel.grey_ramp(shape[2], shape[2], 8)
+    return model or ramp, params.replace(channels=shape[2], pixel_bits=8, shading="off")
+
+
+def _start_of(initial: np.ndarray, picture: Picture, model: ClassModel | None) -> Initial:
+    classes, numbers = (None, None) if model is None else (model.classes, model.labels)
+    return Initial.of(initial, picture.shape, classes, picture.void, numbers)
 
 
 def masking_of(
@@ -236,7 +321,8 @@ def run(
     Hidden pixels are labelled as the engines see them. `Plan.masked` masks them, as `segment` does.
     """
     make_lattice: Callable = _lattice_type(engine)
-    picture, params = plan.even_picture(engine), plan.params
+    params, given = plan.params, plan.given
+    picture = plan.even_picture(engine) if given is None else plan.picture
     if edges is not None and params.method != "boundary":
         raise LatticesegError(f"method {params.method} uses no edges; choose method boundary")
     if probe is not None:
@@ -247,27 +333,41 @@ def run(
         _refuse_for_regions(initial=initial, history=history or None)
         return _run_regions(plan, engine, progress)
 
-    start = None if initial is None else Initial.of(initial, picture.shape, params.classes, picture.void)
+    assert plan.model is not None
+    start = None if initial is None or given else _start_of(initial, picture, plan.model)
     if params.method == "boundary":
         if params.radius != 1:
             raise LatticesegError(f"method boundary needs radius 1, not {params.radius}; leave radius out")
         edges = find_edges(picture, params) if edges is None else checked_edges(edges, picture.shape)
-    lattice = make_lattice(picture, params, plan.model)
+    links = Links(params.radius, edges)
+    if given is not None:
+        present = params.for_evidence(len(given.classes) - bool(params.reject))
+        lattice = make_lattice(given.evidence.blank, present, given.evidence)
+        links = given.start(lattice)
+    else:
+        lattice = make_lattice(picture, params, plan.model)
     if start is not None:
         lattice.restart(start.state)
+    elif given is None:
+        start_coarsely(lattice)
 
     schedule, levels = Schedule(lattice, history, progress, watch), None
     if params.method == "multiscan":
         relax_in_scans(schedule, list(scan_links(picture.shape, params)))
     elif params.method == "pyramid":
-        levels = relax_pyramid(schedule, make_lattice)
+        levels = relax_pyramid(schedule)
     else:
-        schedule.settle(functools.partial(schedule.relax, Links(params.radius, edges)))
+        schedule.settle(functools.partial(schedule.relax, links))
 
     labels = lattice.labels
     if params.regularize:
         labels = regularize_labels(labels, params, engine, picture)
-    named: Callable = np.asarray if start is None else start.named
+    if given is not None:
+        labels = given.finished(labels, params)
+    numbers = plan.label_numbers()
+    if start is not None and start.names is not None:
+        numbers = np.append(start.names, np.uint8(REJECTED))
+    named: Callable = np.asarray if numbers is None else functools.partial(renumbered, numbers)
     return Result(
         labels=named(labels),
         params=params,

@@ -14,6 +14,7 @@ import tomli_w
 from latticeseg._support.errors import LatticesegError
 from latticeseg._support.files import PathLike, write_text
 from latticeseg.classes.anchored import AnchoredModel, Origin, anchored
+from latticeseg.lattice.colours import Colours
 from latticeseg.lattice.model import ClassModel
 from latticeseg.params import MAX_CLASSES, OPTIONS, PRESETS, Params
 from latticeseg.picture.picture import MAX_CHANNELS, MAX_PIXELS
@@ -21,7 +22,9 @@ from latticeseg.picture.scale import DEPTHS, KINDS, Scale
 from latticeseg.picture.shading import GAIN_BITS, GAIN_FRACTION, Scene, Shading, cell_of, grid_shape
 
 FORMAT_VERSION = 2
-_MAX_BYTES = 1 << 20
+_CONFIG_MEGABYTES, _MODEL_MEGABYTES = 1, 64
+_COLOUR_KEYS = ["share", "mean", "covariance"]
+_MOST_COLOURS = 64
 _CORE_TABLE, _CORE_KEYS = "verilog", ("prefix", "size", "model")
 
 Content = TypeVar("Content")
@@ -54,7 +57,7 @@ def save_config(path: PathLike, params: Params, **tables: dict[str, Any]) -> Non
 
 def load_model(path: PathLike) -> AnchoredModel:
     """A saved class model, whose classes keep the file's order."""
-    return _load(path, "JSON class model", _parse_json, _model)
+    return _load(path, "JSON class model", _parse_json, _model, _MODEL_MEGABYTES)
 
 
 def save_model(path: PathLike, model: ClassModel) -> None:
@@ -64,13 +67,7 @@ def save_model(path: PathLike, model: ClassModel) -> None:
 def model_text(model: ClassModel) -> str:
     """A class to a line, for editing."""
     model = anchored(model)
-    entries = zip(
-        model.names or [""] * model.classes, model.means.tolist(), model.variances.tolist(), strict=True
-    )
-    classes = ",\n    ".join(
-        _json(({"name": name} if name else {}) | {"mean": mean, "variance": variance})
-        for name, mean, variance in entries
-    )
+    classes = ",\n    ".join(_json(_class_table(model, k)) for k in range(model.classes))
     tables = {"scale": dataclasses.asdict(model.scale)}
     if model.shading is not None:
         tables["shading"] = _shading_table(model.shading)
@@ -78,6 +75,17 @@ def model_text(model: ClassModel) -> str:
         tables["origin"] = {name: np.asarray(value).tolist() for name, value in vars(origin).items()}
     rest = ",\n".join(f'  "{key}": {_json(table)}' for key, table in tables.items())
     return f'{{\n  "version": {FORMAT_VERSION},\n  "classes": [\n    {classes}\n  ],\n{rest}\n}}\n'
+
+
+def _class_table(model: ClassModel, k: int) -> dict[str, Any]:
+    table: dict[str, Any] = {} if model.labels is None else {"label": model.labels[k]}
+    if model.names and model.names[k]:
+        table["name"] = model.names[k]
+    if model.colours is None:
+        return table | {"mean": model.means[k].tolist(), "variance": model.variances[k].tolist()}
+    own = model.colours.of_class(k)
+    rows = zip(own.shares.tolist(), own.means.tolist(), own.covariances.tolist(), strict=True)
+    return table | {"colours": [dict(zip(_COLOUR_KEYS, row, strict=True)) for row in rows]}
 
 
 def _json(table: dict[str, Any]) -> str:
@@ -96,12 +104,13 @@ def _load(
     noun: str,
     parse: Callable[[str], Any],
     interpret: Callable[[dict[str, Any]], Content],
+    megabytes: int = _CONFIG_MEGABYTES,
 ) -> Content:
     try:
         with Path(path).open("rb") as file:
-            raw = file.read(_MAX_BYTES + 1)
-        if len(raw) > _MAX_BYTES:
-            raise ValueError("it is over 1 MB")
+            raw = file.read((megabytes << 20) + 1)
+        if len(raw) > megabytes << 20:
+            raise ValueError(f"it is over {megabytes} MB")
         content = parse(raw.decode("utf-8-sig"))
         if not isinstance(content, dict):
             raise ValueError("it holds no table of keys")
@@ -177,26 +186,63 @@ def _model(content: dict[str, Any]) -> AnchoredModel:
     scale, classes = _scale(content.get("scale", {})), content["classes"]
     if not isinstance(classes, list) or not 2 <= len(classes) <= MAX_CLASSES:
         raise LatticesegError(f"'classes' must list from 2 to {MAX_CLASSES} classes")
-    means, variances = [], []
-    for label, entry in enumerate(classes):
-        _check_keys(entry, f"class {label}", ["mean", "variance", "name"], ["mean", "variance"])
-        means.append(_numbers(entry["mean"], f"class {label}'s mean", -0.5, scale.top + 1))
-        variances.append(_numbers(entry["variance"], f"class {label}'s variance", 1e-12, 1e12))
-        if len(means[-1]) != len(means[0]) or len(variances[-1]) not in (1, len(means[0])):
-            raise LatticesegError(f"class {label} needs a mean and a variance for {len(means[0])} channel(s)")
-    channels = len(means[0])
+    parts = [_class(entry, f"class {k}", scale.top) for k, entry in enumerate(classes)]
+    channels = parts[0].channels
+    for k, part in enumerate(parts):
+        if part.channels != channels:
+            raise LatticesegError(f"class {k} needs a mean and a variance for {channels} channel(s)")
+    many = any(part.colours is not None for part in parts)
+    labels = tuple(entry.get("label", k) for k, entry in enumerate(classes))
+    if not all(type(label) is int and 0 <= label < 2**32 for label in labels) or len(set(labels)) < len(
+        labels
+    ):
+        raise LatticesegError(f"each class needs its own whole label from 0, not {labels!r:.80}")
     shading = _shading(content["shading"], channels, scale.top) if "shading" in content else None
     names = tuple(_name(entry.get("name")) for entry in classes)
     model = AnchoredModel(
-        np.array(means),
-        np.array([np.resize(v, channels) for v in variances]),
+        np.vstack([part.means for part in parts]),
+        np.vstack([part.variances for part in parts]),
         scale,
+        labels=labels if any("label" in entry for entry in classes) else None,
+        colours=Colours.joined([part.all_colours() for part in parts]) if many else None,
         shading=shading,
         names=names if any(names) else None,
     )
     return (
         dataclasses.replace(model, origin=_origin(content["origin"], model)) if "origin" in content else model
     )
+
+
+def _class(entry: Any, title: str, top: int) -> ClassModel:
+    """The model of one class alone."""
+    own = ["colours"] if isinstance(entry, dict) and "colours" in entry else ["mean", "variance"]
+    _check_keys(entry, title, [*own, "name", "label"], own)
+    if "colours" in entry:
+        return ClassModel.of_colours(_colours(entry["colours"], title, top))
+    mean = _numbers(entry["mean"], f"{title}'s mean", -0.5, top + 1)
+    variance = _numbers(entry["variance"], f"{title}'s variance", 1e-12, 1e12)
+    if len(variance) not in (1, len(mean)):
+        raise LatticesegError(f"{title} needs a mean and a variance for {len(mean)} channel(s)")
+    return ClassModel(mean[None], np.resize(variance, (1, len(mean))))
+
+
+def _colours(tables: Any, title: str, top: int) -> Colours:
+    if not isinstance(tables, list) or not 1 <= len(tables) <= _MOST_COLOURS:
+        raise LatticesegError(f"{title} must list from 1 to {_MOST_COLOURS} colours")
+    for table in tables:
+        _check_keys(table, f"a colour of {title}", _COLOUR_KEYS, _COLOUR_KEYS)
+    count, channels = len(tables), len(_numbers(tables[0]["mean"], f"{title}'s mean", -0.5, top + 1))
+    shares, means, covariances = (
+        _matrix([table[key] for table in tables], f"{key} of {title}", shape, low, high)
+        for key, shape, low, high in (
+            ("share", (count,), 1e-30, 1),
+            ("mean", (count, channels), -0.5, top + 1),
+            ("covariance", (count, channels, channels), -1e12, 1e12),
+        )
+    )
+    if not (np.linalg.eigvalsh(covariances) > 1e-14 * covariances.max(initial=1)).all():
+        raise LatticesegError(f"a covariance of {title} is not positive definite; restore the saved value")
+    return Colours(np.zeros(count, np.intp), shares, means, covariances)
 
 
 def _name(value: Any) -> str:
@@ -246,7 +292,7 @@ def _shading(table: Any, channels: int, top: int) -> Shading:
     return dataclasses.replace(shading, scene=Scene(contrasts, scene["start"], scene["lit"]))
 
 
-def _matrix(rows: Any, key: str, shape: tuple[int, int], low: float, high: float) -> np.ndarray:
+def _matrix(rows: Any, key: str, shape: tuple[int, ...], low: float, high: float) -> np.ndarray:
     values = np.array(rows, object)
     if values.shape != shape or not all(_is_number(value, low, high) for value in values.flat):
         raise LatticesegError(f"the {key} is damaged; restore the saved value")

@@ -49,6 +49,7 @@ class AnchoredModel(ClassModel):
             means=self.means * gain + shift,
             variances=self.variances * gain**2,
             shading=self.shading and self.shading.rescaled(gain, shift, scale.top),
+            colours=self.colours and self.colours.rescaled(gain, shift),
             scale=scale,
             origin=None,
         )
@@ -60,7 +61,8 @@ def anchor(model: ClassModel, picture: Picture) -> AnchoredModel:
 
 
 def _in(scale: Scale, model: ClassModel) -> AnchoredModel:
-    return AnchoredModel(model.means, model.variances, scale, shading=model.shading, names=model.names)
+    own = {field.name: getattr(model, field.name) for field in dataclasses.fields(ClassModel)}
+    return AnchoredModel(**own, scale=scale)
 
 
 def anchored(model: ClassModel, bits: int | None = None, dtype: np.dtype | None = None) -> AnchoredModel:

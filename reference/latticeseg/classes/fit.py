@@ -114,7 +114,7 @@ def _refitted(model: ClassModel, patches: Picture, variance: str) -> ClassModel:
     lattice = FloatLattice(patches, _refit_spec(model.classes, variance), model)
     lattice.relax(_REFIT_ITERATIONS, Links())
     lattice.reestimate()
-    return lattice.model
+    return lattice.model or model
 
 
 def _of_kind(model: ClassModel, variance: str) -> ClassModel:

@@ -26,7 +26,7 @@ def channel_term(level: np.ndarray, mean: np.ndarray, scale: np.ndarray, formats
 def class_misfits(pixels: np.ndarray, model: FixedModel, formats: Formats) -> np.ndarray:
     """The summed terms of `(H, W, channels)` pixels under each class: `(classes, H, W)`."""
     word = np.int32 if formats.term_bits + formats.channels.bit_length() < 32 else np.int64
-    levels, misfits = np.arange(2**formats.pixel_bits), np.zeros((formats.classes, *pixels.shape[:2]), word)
+    levels, misfits = np.arange(2**formats.pixel_bits), np.zeros((len(model.means), *pixels.shape[:2]), word)
     for plane, means, scales in zip(np.moveaxis(pixels, 2, 0), model.means.T, model.scales.T, strict=True):
         terms = channel_term(levels, means[:, None], scales[:, None], formats)
         misfits += terms.astype(word).take(plane, axis=1)
@@ -39,11 +39,21 @@ def evidence_limit(misfits: np.ndarray, formats: Formats) -> np.ndarray:
     return np.where(far, FAR_NATS << NAT_FRACTION, NEAR_NATS << NAT_FRACTION).astype(misfits.dtype)
 
 
+def reject_total(model: FixedModel, formats: Formats) -> int:
+    """What the class of `reject` costs everywhere: as much as the widest class does at that misfit."""
+    return int(model.offsets.max()) + round(formats.reject * 2**NAT_FRACTION)
+
+
 def start_and_costs(
-    misfits: np.ndarray, offsets: np.ndarray, formats: Formats, probe: Probe = ignore
+    misfits: np.ndarray, offsets: np.ndarray, formats: Formats, probe: Probe = ignore, flat: int = 0
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The cheapest class (the lowest of equals), and each class's cost above it."""
-    totals = misfits + offsets.astype(misfits.dtype)[:, None, None]
+    """The cheapest class (the lowest of equals), and each class's cost above it.
+
+    `offsets` broadcast to `misfits`, and `flat` is the total of the class of `reject`.
+    """
+    totals = misfits + offsets.astype(misfits.dtype)
+    if formats.reject:
+        totals = np.concatenate([totals, np.full_like(totals[:1], flat)])
     start, above = totals.argmin(axis=0), totals - totals.min(axis=0)
     if formats.robust:
         above = np.minimum(above, evidence_limit(misfits, formats))

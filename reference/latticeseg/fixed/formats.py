@@ -4,6 +4,8 @@ import dataclasses
 import math
 from typing import Self
 
+import numpy as np
+
 from latticeseg.params import Spec
 
 NAT_FRACTION = 4
@@ -43,6 +45,7 @@ class Formats:
     """The neuron's arithmetic: all that the fixed engine and its gateware twins know of the options."""
 
     classes: int
+    """Those of the lattice: the model's, and a last one with `reject`."""
     channels: int
     pixel_bits: int
     activation_bits: int
@@ -52,6 +55,9 @@ class Formats:
     update: str
     variance: str
     robust: bool
+    reject: float
+    pricing: str
+    table_bits: int
     radius: int
     smoothness: float
     data_term: bool
@@ -65,6 +71,7 @@ class Formats:
     @classmethod
     def of(cls, spec: Spec) -> Self:
         derived = {
+            "classes": spec.neurons,
             "edges": spec.method == "boundary",
             "delta": max(1, round(spec.delta * 2 ** (spec.activation_bits - 1))),
             # Sobel answers a step with four times its height, and the channels are summed.
@@ -72,6 +79,15 @@ class Formats:
         }
         names = (field.name for field in dataclasses.fields(cls) if field.name not in derived)
         return cls(**{name: getattr(spec, name) for name in names}, **derived)  # type: ignore[arg-type]
+
+    @property
+    def model_classes(self) -> int:
+        return self.classes - bool(self.reject)
+
+    @property
+    def index_bits(self) -> int:
+        """Those of each channel that index the colour table. Fewer channels than three get more each."""
+        return min(self.pixel_bits, 3 * self.table_bits // min(self.channels, 3))
 
     @property
     def label_bits(self) -> int:
@@ -146,6 +162,10 @@ class Formats:
     def cost_max(self) -> int:
         """The saturated cost, which bars its class from winning."""
         return (1 << self.cost_bits) - 1
+
+    @property
+    def cost_type(self) -> np.dtype:
+        return np.min_scalar_type(self.cost_max)
 
     @property
     def support_shift(self) -> int:

@@ -5,13 +5,15 @@ from typing import Self
 
 import numpy as np
 
-from latticeseg.fixed import costs, family, neuron
+from latticeseg.fixed import coarse, costs, family, neuron
 from latticeseg.fixed.estimation import Statistics, reestimate
 from latticeseg.fixed.formats import Formats
 from latticeseg.fixed.model import FixedModel
+from latticeseg.fixed.pricing import Prices, price, price_evidence, prices_of
 from latticeseg.fixed.probe import Probe, ignore
+from latticeseg.lattice.evidence import Evidence
 from latticeseg.lattice.model import ClassModel
-from latticeseg.lattice.operations import Lattice, Links
+from latticeseg.lattice.operations import LINK_FRACTION, Lattice, Links
 from latticeseg.params import Spec
 from latticeseg.picture.picture import Picture
 
@@ -22,21 +24,30 @@ class FixedLattice(Lattice):
     """`state` holds the integer activations, `costs` the integer costs: both `(classes, H, W)`."""
 
     def __init__(
-        self, picture: Picture, spec: Spec, model: ClassModel | FixedModel, probe: Probe = ignore
+        self, picture: Picture, spec: Spec, model: ClassModel | Evidence | Prices, probe: Probe = ignore
     ) -> None:
-        self.formats = Formats.of(spec)
-        self.fixed_model = (
-            model if isinstance(model, FixedModel) else FixedModel.quantize(model, self.formats)
+        self.picture, self.spec, self.formats = picture, spec, Formats.of(spec)
+        self._given = model if isinstance(model, ClassModel) else None
+        self.fixed_model = prices_of(model, self.formats) if isinstance(model, ClassModel) else model
+        self.flat = (
+            costs.reject_total(self.fixed_model, self.formats)
+            if isinstance(self.fixed_model, FixedModel)
+            else 0
         )
-        super().__init__(picture, spec, self.model)
+        """The total of the class of `reject`, which re-estimation leaves as it is."""
         self._pixels = picture.codes()
         self._probe = probe
-        self.costs = np.empty((spec.classes, *picture.shape), np.min_scalar_type(self.formats.cost_max))
-        self.restart(self._price_pixels())
+        self.costs = np.empty((self.formats.classes, *picture.shape), self.formats.cost_type)
+        self._cheapest = self._price_pixels()
+        self.restart(self._cheapest)
 
     @property
-    def model(self) -> ClassModel:
-        return self.fixed_model.to_float(self.formats)
+    def model(self) -> ClassModel | None:
+        return (
+            self.fixed_model.to_float(self.formats)
+            if isinstance(self.fixed_model, FixedModel)
+            else self._given
+        )
 
     @property
     def labels(self) -> np.ndarray:
@@ -49,13 +60,25 @@ class FixedLattice(Lattice):
         one = np.min_scalar_type(self.formats.one).type(self.formats.one)
         if start.ndim == 2:
             self._labels = start.astype(np.uint8)
-            self.state = neuron.one_hot(self._labels, self.spec.classes) * one
+            self.state = neuron.one_hot(self._labels, self.formats.classes) * one
         else:
             self._labels = start.argmax(axis=0).astype(np.uint8)
-            self.state = np.rint(start * one).astype(one.dtype)
+            every = np.pad(start, [(0, self.formats.classes - len(start)), (0, 0), (0, 0)])
+            self.state = np.rint(every * one).astype(one.dtype)
 
     def relax(self, iterations: int, links: Links) -> list[float]:
         return [self._iterate(links) / self.formats.one**2 for _ in range(iterations)]
+
+    def coarser(self, cell: int, weight: int) -> Self:
+        cheapest, means = coarse.cell_costs(self.costs, cell, weight, self.formats)
+        level = self.over(Evidence(np.zeros(means.shape, np.uint8)))
+        level.costs[:], level._cheapest = means, cheapest.astype(np.uint8)
+        level.restart(cheapest)
+        return level
+
+    def inherit(self, above: Self, cell: int, sure: float) -> None:
+        bar = coarse.sure_cost(sure, self.formats)
+        self.restart(coarse.inherited(self._cheapest, self.costs, above.labels, cell, bar))
 
     def family_votes(
         self, above: Self | None, below: Self | None, weights: tuple[float, float]
@@ -69,12 +92,15 @@ class FixedLattice(Lattice):
     def statistics(self) -> Statistics:
         """The sums of Eqs. 10 and 11 under the present labels."""
         counted = ... if self.picture.opaque is None else self.picture.opaque
-        return Statistics.of(self._pixels[counted], self._labels[counted], self.spec.classes)
+        sums = Statistics.of(self._pixels[counted], self._labels[counted], self.formats.classes)
+        modelled = slice(self.formats.model_classes)
+        return Statistics(sums.counts[modelled], sums.sums[modelled], sums.squares[modelled])
 
     def reestimate(self) -> None:
-        self.fixed_model = reestimate(self.fixed_model, self.statistics(), self.formats)
-        if self.spec.data_term:
-            self._price_pixels()
+        if isinstance(self.fixed_model, FixedModel):
+            self.fixed_model = reestimate(self.fixed_model, self.statistics(), self.formats)
+            if self.spec.data_term:
+                self._price_pixels()
 
     def _strips(self) -> Iterator[slice]:
         height, width = self.picture.shape
@@ -85,21 +111,22 @@ class FixedLattice(Lattice):
         """Fill `costs` from the present model, and return the start labels."""
         start = np.empty(self.picture.shape, np.uint8)
         for rows in self._strips():
-            misfits = costs.class_misfits(self._pixels[rows], self.fixed_model, self.formats)
-            start[rows], self.costs[:, rows] = costs.start_and_costs(
-                misfits, self.fixed_model.offsets, self.formats, self._probe
-            )
+            if isinstance(self.fixed_model, Evidence):
+                priced = price_evidence(self.fixed_model.costs[:, rows], self.formats)
+            else:
+                priced = price(self._pixels[rows], self.fixed_model, self.formats, self.flat, self._probe)
+            start[rows], self.costs[:, rows] = priced
         return start
 
     def _iterate(self, links: Links) -> int:
-        formats = self.formats
+        formats, fraction = self.formats, 0 if links.strengths is None else LINK_FRACTION
         state, labels, energy = np.empty_like(self.state), np.empty_like(self._labels), 0
         for rows in self._strips():
             before = self.state[:, rows].astype(self._word(links))
             scores = neuron.support(self._neighbour_sums(rows, links), formats)
-            self._probe("support", scores, formats.support_max)
+            self._probe("support", scores, formats.support_max << fraction)
             if self.spec.data_term:
-                scores = neuron.score(scores, self.costs[:, rows].astype(before.dtype), formats)
+                scores = neuron.score(scores, self.costs[:, rows].astype(before.dtype), formats, fraction)
             wins = neuron.winner(scores, before, formats)
             after = neuron.update(before, wins, formats, self._probe)
             labels[rows] = neuron.label(after, wins)
@@ -118,12 +145,18 @@ class FixedLattice(Lattice):
         formats = self.formats
         widening = ((2 * links.radius + 1) ** 2 - 1) // formats.neighbours
         bits = formats.score_bits + widening.bit_length() + self.spec.activation_bits
+        bits += 0 if links.strengths is None else LINK_FRACTION
         return np.int16 if bits < 16 else np.int32 if bits < 32 else np.int64
 
     def _neighbour_sums(self, rows: slice, links: Links) -> np.ndarray:
         halo = slice(max(rows.start - links.radius, 0), rows.stop + links.radius)
-        edges = None if links.edges is None else links.edges[halo]
-        sums = neuron.neighbour_sums(self.state[:, halo].astype(self._word(links)), links.radius, edges)
+        around = self.state[:, halo].astype(self._word(links))
+        if links.strengths is None:
+            sums = neuron.neighbour_sums(
+                around, links.radius, None if links.edges is None else links.edges[halo]
+            )
+        else:
+            sums = neuron.weighted_sums(around, links.strengths[:, halo])
         sums = sums[:, rows.start - halo.start : rows.stop - halo.start]
         if links.votes is not None:
             sums += links.votes[:, rows]

@@ -6,6 +6,7 @@ import numpy as np
 
 from latticeseg.fixed.formats import Formats
 from latticeseg.fixed.probe import Probe, ignore, saturate
+from latticeseg.lattice.operations import ONWARD
 
 
 def neighbour_sums(activations: np.ndarray, radius: int = 1, edges: np.ndarray | None = None) -> np.ndarray:
@@ -29,6 +30,18 @@ def neighbour_sums(activations: np.ndarray, radius: int = 1, edges: np.ndarray |
     return sums
 
 
+def weighted_sums(activations: np.ndarray, strengths: np.ndarray) -> np.ndarray:
+    """The same over the 8 neighbours, each times its link's strength."""
+    _, height, width = activations.shape
+    sums = np.zeros_like(activations)
+    for (dy, dx), strength in zip(ONWARD, strengths, strict=True):
+        near = np.s_[..., : height - dy, max(-dx, 0) : width - max(dx, 0)]
+        far = np.s_[..., dy:, max(dx, 0) : width - max(-dx, 0)]
+        sums[near] += activations[far] * strength[near]
+        sums[far] += activations[near] * strength[near]
+    return sums
+
+
 def support(sums: np.ndarray, formats: Formats) -> np.ndarray:
     """Eq. 2, less what is the same for every class and with the common factor moved into the costs."""
     if formats.weights == "potts":
@@ -42,9 +55,9 @@ def support(sums: np.ndarray, formats: Formats) -> np.ndarray:
     return formats.support_max - pull(sums) - pull(sums[::-1])[::-1]
 
 
-def score(supports: np.ndarray, costs: np.ndarray, formats: Formats) -> np.ndarray:
-    """Eq. 9, raised to stay positive. A saturated cost scores zero."""
-    fit = (formats.cost_max - costs) << formats.cost_shift
+def score(supports: np.ndarray, costs: np.ndarray, formats: Formats, fraction: int = 0) -> np.ndarray:
+    """Eq. 9, raised to stay positive. A saturated cost scores zero. `supports` have `fraction` more bits."""
+    fit = (formats.cost_max - costs) << (formats.cost_shift + fraction)
     return ((supports << formats.support_shift) + fit) * (costs != formats.cost_max)
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from latticeseg.fixed.formats import FAR_NATS, NEAR_NATS, far_nats
 from latticeseg.floating.layout import Gaussians, Pixels
 from latticeseg.jit.compiler import inlined
 from latticeseg.jit.vectors import (
@@ -15,6 +16,13 @@ from latticeseg.jit.vectors import (
     store,
     where,
 )
+from latticeseg.params import Spec
+
+
+def limits_of(spec: Spec) -> tuple[float, float, float]:
+    """As `Gaussians` has them."""
+    near, far = (float(NEAR_NATS), float(FAR_NATS)) if spec.robust else (np.inf, np.inf)
+    return float(far_nats(spec.channels)), near, far
 
 
 @inlined
@@ -61,8 +69,28 @@ def price(
             cost += distance * distance * gaussians.precisions[k, channel]
         store(cells, at + k * pitch, cost)
         cheapest = where(cost < lowest, k, cheapest)
-        lowest, closest = minimum(cost, lowest), minimum(cost - gaussians.offsets[k], closest)
+        lowest, closest = minimum(cost, lowest), minimum(cost - gaussians.floors[k], closest)
     limit = where(closest > gaussians.limits[0], gaussians.limits[2], gaussians.limits[1])
     for k in range(classes):
         store(cells, at + k * pitch, minimum(load(cells, at + k * pitch) - lowest, limit) * scale)
+    return cheapest
+
+
+@inlined
+def read_given(
+    given: np.ndarray,
+    classes: int,
+    first: int,
+    count: int,
+    scale: float,
+    cells: np.ndarray,
+    at: int,
+    pitch: int,
+) -> Vector:
+    """As `price`, from planes of `count` given costs."""
+    lowest, cheapest = splat(np.inf), splat(0)
+    for k in range(classes):
+        cost = load_padded(given, k * count + first)
+        store(cells, at + k * pitch, cost * scale)
+        cheapest, lowest = where(cost < lowest, k, cheapest), minimum(cost, lowest)
     return cheapest

@@ -6,12 +6,14 @@ from typing import Self
 import numpy as np
 
 from latticeseg._support.errors import LatticesegError
-from latticeseg.fixed.formats import FAR_NATS, NEAR_NATS, far_nats
-from latticeseg.floating import estimation
+from latticeseg.fixed.formats import Formats
+from latticeseg.floating import estimation, planes
+from latticeseg.floating.costs import limits_of
 from latticeseg.floating.family import add_children, put_parents
 from latticeseg.floating.layout import Activations, Gaussians, Rule, Wiring, frozen, frozen_mask, pixels_of
 from latticeseg.floating.sweep import most_iterations, sweep
 from latticeseg.jit.vectors import LANES
+from latticeseg.lattice.evidence import BARRED, EVIDENCE_BITS, Evidence
 from latticeseg.lattice.model import ClassModel
 from latticeseg.lattice.operations import Lattice, Links
 from latticeseg.params import Spec
@@ -21,20 +23,29 @@ from latticeseg.picture.picture import Picture
 class FloatLattice(Lattice):
     """Float32 neurons. With `skip_settled` off, every block is computed in every iteration."""
 
-    def __init__(self, picture: Picture, spec: Spec, model: ClassModel, skip_settled: bool = True) -> None:
-        super().__init__(picture, spec, model)
-        shape = spec.classes, picture.channels
-        if not model.means.shape == model.variances.shape == shape:
-            raise LatticesegError(f"the model must have the shape {shape}, not {model.means.shape}")
-        self._model = model
+    def __init__(
+        self, picture: Picture, spec: Spec, model: ClassModel | Evidence, skip_settled: bool = True
+    ) -> None:
+        self.picture, self.spec = picture, spec
         self._skip_settled = skip_settled
         self._pixels = pixels_of(picture.levels)
+        self._model = None if isinstance(model, Evidence) else model
+        self._given = None
+        if isinstance(model, Evidence):
+            self._check("evidence", model.costs, (spec.neurons,))
+            self._given = model.costs
+        elif not model.means.shape == model.variances.shape == (shape := (spec.classes, picture.channels)):
+            raise LatticesegError(f"the model must have the shape {shape}, not {model.means.shape}")
+        elif spec.pricing != "gaussians":
+            self._given = self.cost_planes
+        elif spec.reject:
+            self._flat = model.all_colours(simple=True).widest_offset + spec.reject
         self._blocks = -(-self._pixels.width // LANES)
         # The first pass finds the start labels as it goes.
         self._state = self._one_hot(np.empty((0, 0), np.uint8))
 
     @property
-    def model(self) -> ClassModel:
+    def model(self) -> ClassModel | None:
         return self._model
 
     @property
@@ -44,12 +55,12 @@ class FloatLattice(Lattice):
         return self._state.labels
 
     def activations(self) -> np.ndarray:
-        classes, (height, width) = self.spec.classes, self.picture.shape
-        planes = np.zeros((classes, height, self._blocks, LANES), np.float32)
-        image = planes.reshape(classes, height, -1)[:, :, :width]
+        classes, (height, width) = self.spec.neurons, self.picture.shape
+        padded = np.zeros((classes, height, self._blocks, LANES), np.float32)
+        image = padded.reshape(classes, height, -1)[:, :, :width]
         np.equal(self.labels, np.arange(classes, dtype=np.uint8)[:, None, None], out=image)
         rows, blocks = self._state.slots.nonzero()
-        planes[:, rows, blocks] = self._state.soft[self._state.slots[rows, blocks]].swapaxes(0, 1)
+        padded[:, rows, blocks] = self._state.soft[self._state.slots[rows, blocks]].swapaxes(0, 1)
         return image
 
     def restart(self, start: np.ndarray) -> None:
@@ -57,12 +68,12 @@ class FloatLattice(Lattice):
         if start.ndim == 2:
             self._state = self._one_hot(np.array(start, np.uint8, order="C"))
             return
-        classes, height, width = start.shape
+        classes, (height, width) = self.spec.neurons, self.picture.shape
         soft = np.zeros((height * self._blocks + 1, classes, LANES), np.float32)
         labels = np.empty((height, width), np.uint8)
         padded = np.zeros((classes, self._blocks * LANES), np.float32)
         for y, row in enumerate(soft[1:].reshape(height, self._blocks, classes, LANES)):
-            padded[:, :width] = start[:, y]
+            padded[: len(start), :width] = start[:, y]
             row[:] = padded.reshape(classes, -1, LANES).swapaxes(0, 1)
             labels[y] = start[:, y].argmax(axis=0)
         self._state = Activations(labels, np.arange(1, len(soft), dtype=np.int32).reshape(height, -1), soft)
@@ -72,11 +83,35 @@ class FloatLattice(Lattice):
             raise LatticesegError(f"radius must be from 1 to {LANES}, not {links.radius}")
         self._check("edges", links.edges)
         self._check("active", links.active)
-        self._check("votes", links.votes, (self.spec.classes,))
+        self._check("votes", links.votes, (self.spec.neurons,))
+        self._check("strengths", links.strengths, (4,))
         energies: list[float] = []
         while len(energies) < iterations:
             energies += self._pass(min(iterations - len(energies), most_iterations(links.radius)), links)
         return energies
+
+    @functools.cached_property
+    def cost_planes(self) -> np.ndarray:
+        """The costs of all pixels under the first model, as `Evidence` has them."""
+        if self._given is not None:
+            return self._given
+        assert self._model is not None
+        spec, scale = self.spec, self._units_a_nat
+        if spec.pricing == "input":
+            return planes.price_input(self.picture, spec, scale)
+        return planes.price_colours(
+            self.picture, self._model.all_colours(spec.pricing == "gaussians"), spec, scale
+        )
+
+    def coarser(self, cell: int, weight: int) -> Self:
+        costs = self.cost_planes
+        for left in reversed(range(cell.bit_length() - 1)):
+            costs = planes.halved_costs(costs, 1 if left else weight)
+        return self.over(Evidence(costs))
+
+    def inherit(self, above: Self, cell: int, sure: float) -> None:
+        bar = min(sure * self._units_a_nat, BARRED)
+        self._state = self._one_hot(planes.inherited(self.cost_planes, above.labels, cell, bar))
 
     def family_votes(
         self, above: Self | None, below: Self | None, weights: tuple[float, float]
@@ -92,9 +127,11 @@ class FloatLattice(Lattice):
     @functools.cached_property
     def _votes(self) -> np.ndarray:
         """Reused, because fresh memory would cost more than the sums."""
-        return np.empty((self.spec.classes, *self.picture.shape), np.float32)
+        return np.empty((self.spec.neurons, *self.picture.shape), np.float32)
 
     def reestimate(self) -> None:
+        if self._model is None or self._given is not None:
+            return
         counted, floor = frozen_mask(self.picture.opaque), self.picture.variance_floor
         self._model = estimation.reestimate(self._model, self._pixels, self.labels, counted, floor, self.spec)
 
@@ -106,35 +143,53 @@ class FloatLattice(Lattice):
 
     def _one_hot(self, labels: np.ndarray) -> Activations:
         slots = np.zeros((len(labels), self._blocks), np.int32)
-        return Activations(labels, slots, np.empty((0, self.spec.classes, LANES), np.float32))
+        return Activations(labels, slots, np.empty((0, self.spec.neurons, LANES), np.float32))
+
+    @functools.cached_property
+    def _units_a_nat(self) -> float:
+        return 2**EVIDENCE_BITS / Formats.of(self.spec).full_scale_nats
 
     def _gaussians(self) -> Gaussians:
-        variances = np.maximum(self._model.variances, self.picture.variance_floor)
-        terms = self._model.means, 0.5 / variances, 0.5 * np.log(variances).sum(axis=1)
-        means, precisions, offsets = (np.array(term, np.float32, order="C") for term in terms)
-        near, far = (float(NEAR_NATS), float(FAR_NATS)) if self.spec.robust else (np.inf, np.inf)
-        return Gaussians(means, precisions, offsets, (float(far_nats(self.picture.channels)), near, far))
+        means = precisions = np.empty((0, 0))
+        offsets = floors = np.empty(0)
+        if self._given is None and self._model is not None:
+            variances = np.maximum(self._model.variances, self.picture.variance_floor)
+            means, precisions = self._model.means, 0.5 / variances
+            offsets = floors = 0.5 * np.log(variances).sum(axis=1)
+            if self.spec.reject:
+                means, precisions = (np.pad(term, [(0, 1), (0, 0)]) for term in (means, precisions))
+                offsets, floors = np.append(offsets, self._flat), np.append(floors, -np.inf)
+        terms = [np.array(term, np.float32, order="C") for term in (means, precisions, offsets, floors)]
+        return Gaussians(
+            terms[0], terms[1], terms[2], terms[3], limits_of(self.spec), frozen(self._given, np.uint8)
+        )
 
     def _pass(self, iterations: int, links: Links) -> list[float]:
         spec = self.spec
         paper_weights, normalize = spec.weights == "paper", spec.update == "normalize"
         neighbours = (2 * links.radius + 1) ** 2 - 1
-        nats_a_neighbour = 8 * spec.smoothness / neighbours * (2 / spec.classes if paper_weights else 1)
+        nats_a_neighbour = 8 * spec.smoothness / neighbours * (2 / spec.neurons if paper_weights else 1)
+        # A hair more than its due, so that a barred cost outweighs a whole neighbourhood.
+        units = 1 if self._given is None else self._units_a_nat * BARRED / (BARRED + 2)
         rule = Rule(
-            classes=spec.classes,
+            classes=spec.neurons,
             iterations=int(iterations),
             radius=int(links.radius),
             delta=float(spec.delta),
             normalize=normalize,
             paper_weights=paper_weights,
-            cost_scale=1 / nats_a_neighbour if spec.data_term else 0.0,
+            cost_scale=1 / (units * nats_a_neighbour) if spec.data_term else 0.0,
             skip_settled=self._skip_settled,
         )
-        wired = links.radius > 1 or any(part is not None for part in (links.edges, links.active, links.votes))
+        parts = links.edges, links.active, links.votes, links.strengths
+        wired = links.radius > 1 or any(part is not None for part in parts)
         wiring = None
         if wired or paper_weights or normalize:
             wiring = Wiring(
-                frozen_mask(links.edges), frozen_mask(links.active), frozen(links.votes, np.float32)
+                frozen_mask(links.edges),
+                frozen_mask(links.active),
+                frozen(links.votes, np.float32),
+                frozen(links.strengths, np.uint8),
             )
         self._state, energies = sweep(rule, wiring, self._pixels, self._gaussians(), self._state)
         return energies

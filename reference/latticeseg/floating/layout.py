@@ -6,7 +6,8 @@ import numpy as np
 
 LIVE, WINNER, HEARD, PLANES = range(4)
 """A ring row begins with these planes: who may change, each pixel's last winner, and who is no edge.
-One plane for each class follows, three times: even iterations' activations, odd ones', and costs."""
+One plane for each class follows, three times: even iterations' activations, odd ones', and costs.
+Links with strengths add a plane for each of their four directions."""
 
 
 class Rule(NamedTuple):
@@ -19,7 +20,7 @@ class Rule(NamedTuple):
     normalize: bool
     paper_weights: bool
     cost_scale: float
-    """Neighbours that a nat is worth; zero without a data term."""
+    """Neighbours that a unit of cost is worth; zero without a data term."""
     skip_settled: bool
 
 
@@ -39,8 +40,12 @@ class Gaussians(NamedTuple):
     means: np.ndarray
     precisions: np.ndarray
     offsets: np.ndarray
+    floors: np.ndarray
+    """What a class costs with no misfit: its offset or, so that it is near no pixel, -∞ for `reject`'s."""
     limits: tuple[float, float, float]
     """The misfit past which a pixel is far from a class, and the most cost if it is near one, and if not."""
+    given: np.ndarray
+    """The flat costs of `Evidence`, which stand in place of all this unless they are empty."""
 
 
 class Activations(NamedTuple):
@@ -60,6 +65,7 @@ class Wiring(NamedTuple):
     edges: np.ndarray
     active: np.ndarray
     votes: np.ndarray
+    strengths: np.ndarray
 
 
 class Ring(NamedTuple):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from latticeseg.floating.layout import HEARD, Ring, Rule
+from latticeseg.floating.layout import HEARD, PLANES, Ring, Rule
 from latticeseg.jit.compiler import inlined
 from latticeseg.jit.vectors import LANES, Vector, load, maximum, splat, store
 
@@ -50,6 +50,25 @@ def walled_sums(ring: Ring, rule: Rule, rows: np.ndarray, source: int, x: int) -
             for k in range(rule.classes):
                 neighbour = load(cells, rows[row] + source + k * ring.pitch + x + dx)
                 store(ring.spare, k * LANES, load(ring.spare, k * LANES) + neighbour * link)
+
+
+@inlined
+def weighted_sums(ring: Ring, classes: int, rows: np.ndarray, source: int, x: int) -> None:
+    """Into `spare`: the 8 neighbours, each times its link's strength."""
+    cells, pitch, above, here, below = ring.cells, ring.pitch, rows[0] + x, rows[1] + x, rows[2] + x
+    right = (PLANES + 3 * classes) * pitch
+    down_left, down, down_right = right + pitch, right + 2 * pitch, right + 3 * pitch
+    east, west = load(cells, here + right), load(cells, here + right - 1)
+    south_west, north_east = load(cells, here + down_left), load(cells, above + down_left + 1)
+    south, north = load(cells, here + down), load(cells, above + down)
+    south_east, north_west = load(cells, here + down_right), load(cells, above + down_right - 1)
+    for k in range(classes):
+        at = source + k * pitch
+        upper = load(cells, above + at - 1) * north_west + load(cells, above + at + 1) * north_east
+        lower = load(cells, below + at - 1) * south_west + load(cells, below + at + 1) * south_east
+        upright = load(cells, above + at) * north + load(cells, below + at) * south
+        level = load(cells, here + at - 1) * west + load(cells, here + at + 1) * east
+        store(ring.spare, k * LANES, upper + lower + (upright + level))
 
 
 @inlined

@@ -49,6 +49,8 @@ def supports(
     columns, here = rule.classes * LANES, rows[rule.radius]
     if wiring.edges.size:
         neighbours.walled_sums(ring, rule, rows, source, x)
+    elif wiring.strengths.size:
+        neighbours.weighted_sums(ring, rule.classes, rows, source, x)
     else:
         for k in range(rule.classes):
             at = k * ring.pitch + x

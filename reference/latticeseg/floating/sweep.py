@@ -134,6 +134,7 @@ def sweep(
     """The state after `rule.iterations`, and their energies. The tiles do not depend on the threads."""
     blocks = -(-pixels.width // LANES)
     depth, planes = (rule.iterations + 1) * rule.radius + 1, PLANES + 3 * rule.classes
+    planes += 4 if wiring is not None and wiring.strengths.size else 0
     widest = min(max(_RING_BYTES // (depth * planes * LANES * 4), 12), _MAX_BLOCKS)
     down, across = -(-pixels.height // _TILE_ROWS), -(-blocks // widest)
     # An odd count of cache lines keeps the planes out of each other's cache sets.

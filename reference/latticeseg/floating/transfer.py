@@ -32,6 +32,7 @@ from latticeseg.jit.vectors import (
     store_first,
     where,
 )
+from latticeseg.lattice.operations import FULL_LINK
 
 SLOTS_A_CLAIM = 256
 """A thread takes places for soft blocks this many at a time."""
@@ -68,9 +69,13 @@ def enter_row(
         at, first = here + (block + 1) * LANES, y * pixels.width + column
         live = inside = first_lanes(pixels.width - column)
         label, slot = splat(0), 0
-        if rule.cost_scale or not state.labels.size:
+        planes, count = at + (PLANES + 2 * classes) * pitch, pixels.height * pixels.width
+        if gaussians.given.size:
+            label = costs.read_given(
+                gaussians.given, classes, first, count, rule.cost_scale, cells, planes, pitch
+            )
+        elif rule.cost_scale or not state.labels.size:
             costs.split_channels(pixels, first, ring.spare)
-            planes = at + (PLANES + 2 * classes) * pitch
             label = costs.price(ring.spare, gaussians, rule.cost_scale, cells, planes, pitch)
         if state.labels.size:
             cheapest = label
@@ -81,6 +86,9 @@ def enter_row(
                 live &= load_padded(wiring.active, first) > 0
             if wiring.edges.size:
                 store(cells, at + HEARD * pitch, where(load_padded(wiring.edges, first) > 0, 0, 1))
+            for way in range(4 if wiring.strengths.size else 0):
+                strength = load_padded(wiring.strengths, way * count + first) * (1 / FULL_LINK)
+                store(cells, planes + (classes + way) * pitch, strength)
         store(cells, at + LIVE * pitch, where(live, 1, 0))
         store(cells, at + WINNER * pitch, label)
         for k in range(classes):

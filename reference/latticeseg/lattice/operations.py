@@ -6,9 +6,14 @@ from typing import Self
 
 import numpy as np
 
+from latticeseg.lattice.evidence import Evidence
 from latticeseg.lattice.model import ClassModel
 from latticeseg.params import Spec
 from latticeseg.picture.picture import Picture
+
+ONWARD = ((0, 1), (1, -1), (1, 0), (1, 1))
+LINK_FRACTION = 4
+FULL_LINK = 1 << LINK_FRACTION
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -23,19 +28,24 @@ class Links:
     """`(H, W)` mask of the pixels that update; the others keep their activations and label."""
     votes: np.ndarray | None = None
     """`(classes, H, W)` from `family_votes`, in the engine's own activations: added to the neighbour sums."""
+    strengths: np.ndarray | None = None
+    """`(4, H, W)` uint8, for radius 1 and no edges: each pixel's links to its neighbours at `ONWARD`, in
+    parts of `FULL_LINK`."""
 
 
 class Lattice(abc.ABC):
     """A neuron for each pixel and class. It starts one-hot at each pixel's cheapest class."""
 
-    def __init__(self, picture: Picture, spec: Spec, model: ClassModel) -> None:
-        self.picture = picture
-        self.spec = spec
+    picture: Picture
+    spec: Spec
+
+    @abc.abstractmethod
+    def __init__(self, picture: Picture, spec: Spec, model: ClassModel | Evidence) -> None: ...
 
     @property
     @abc.abstractmethod
-    def model(self) -> ClassModel:
-        """The present class model."""
+    def model(self) -> ClassModel | None:
+        """The present class model, unless the costs were given."""
 
     @property
     @abc.abstractmethod
@@ -53,6 +63,18 @@ class Lattice(abc.ABC):
     @abc.abstractmethod
     def relax(self, iterations: int, links: Links) -> list[float]:
         """Update all pixels at once, `iterations` times, and return each iteration's energy (Eq. 1)."""
+
+    @abc.abstractmethod
+    def coarser(self, cell: int, weight: int) -> Self:
+        """A lattice with a site for each `cell`×`cell` pixels, which costs `weight` times their mean."""
+
+    @abc.abstractmethod
+    def inherit(self, above: Self, cell: int, sure: float) -> None:
+        """Start again from a coarser lattice's labels, but where one costs a pixel `sure` nats or more."""
+
+    def over(self, evidence: Evidence) -> Self:
+        """A lattice like this one, on other costs."""
+        return type(self)(evidence.blank, self.spec, evidence)
 
     @abc.abstractmethod
     def family_votes(

@@ -26,15 +26,20 @@ class Initial:
         shape: tuple[int, int],
         classes: int | None = None,
         void: np.ndarray | None = None,
+        numbers: tuple[int, ...] | None = None,
     ) -> "Initial":
         """Read labels or probabilities for an image of `shape`, and for `classes` if that is settled.
 
         What they hold under their own mask, or in the image's `void` pixels, counts for nothing.
+        `numbers` are the labels of a model's classes.
         """
         values = _classes_last(_array("initial", initial), shape)
         if (void := either(void, masked_in(initial, shape))) is not None:
             values = fill_hidden(values, void)
         if _finite("initial", values).ndim == 2:
+            if numbers is not None and np.isin(values, numbers).all():
+                order = np.argsort(numbers).astype(np.uint8)
+                return cls(order[np.searchsorted(numbers, values, sorter=order)], len(numbers))
             return cls._of_labels(values, classes)
         return cls._of_probabilities(np.moveaxis(values, 2, 0), classes)
 
@@ -72,10 +77,6 @@ class Initial:
     @property
     def labels(self) -> np.ndarray:
         return self.state if self.state.ndim == 2 else self.state.argmax(axis=0)
-
-    def named(self, labels: np.ndarray) -> np.ndarray:
-        """The lattice's classes under the user's own labels."""
-        return labels if self.names is None else self.names[labels]
 
 
 def masked_in(initial: np.ndarray, shape: tuple[int, ...]) -> np.ndarray | None:
@@ -128,8 +129,15 @@ def checked_model(model: ClassModel) -> ClassModel:
         raise LatticesegError(
             f"model has the names {names!r:.60}; give a string for each of {len(means)} classes"
         )
+    labels = model.labels
+    if labels is not None and not (
+        len(set(labels)) == len(labels) == len(means)
+        and all(isinstance(label, int | np.integer) and 0 <= label < 2**32 for label in labels)
+    ):
+        raise LatticesegError(f"model has the labels {labels!r:.60}; give each class its own number from 0")
     return dataclasses.replace(
         model,
+        labels=None if labels is None else tuple(map(int, labels)),
         means=means.astype(float),
         variances=variances.astype(float),
         names=None if names is None else tuple(names),

@@ -1,13 +1,12 @@
 """P-CSNN: a pyramid of label lattices. A site hears 8 neighbours, 16 children and 4 parents."""
 
-import dataclasses
-from collections.abc import Callable
-
 import numpy as np
 
 from latticeseg.fixed.family import child_sums
 from latticeseg.fixed.neuron import one_hot
+from latticeseg.lattice.evidence import Evidence
 from latticeseg.lattice.operations import Lattice, Links
+from latticeseg.methods.levels import descend
 from latticeseg.methods.schedule import Schedule
 
 
@@ -16,12 +15,12 @@ def level_weights(detail: float) -> tuple[float, float]:
     return 4 ** (1 - 2 * detail), 4 ** (2 * detail - 1)
 
 
-def relax_pyramid(schedule: Schedule, make_lattice: Callable[..., Lattice]) -> list[np.ndarray]:
+def relax_pyramid(schedule: Schedule) -> list[np.ndarray]:
     """Settle a pyramid on the schedule's lattice, and return each level's labels, the base first."""
     spec = schedule.lattice.spec
     levels = [schedule.lattice]
     while len(levels) < spec.levels:
-        levels.append(_level_above(levels[-1], make_lattice))
+        levels.append(_level_above(levels[-1]))
 
     family: list[Lattice | None] = [None, *levels, None]
 
@@ -31,26 +30,16 @@ def relax_pyramid(schedule: Schedule, make_lattice: Callable[..., Lattice]) -> l
 
     def run_pass() -> list[float]:
         # From the top down, so that one pass carries the coarsest shapes to the base.
-        energies = [levels[index].relax(spec.stages, links(index)) for index in range(len(levels) - 1, 0, -1)]
-        return np.sum([*energies, schedule.relax(links(0))], axis=0).tolist()
+        return (descend(levels, spec.stages, links) + schedule.relax(links(0))).tolist()
 
     schedule.settle(run_pass, pixels=sum(level.labels.size for level in levels))
     return [level.labels for level in levels]
 
 
-def _level_above(below: Lattice, make_lattice: Callable[..., Lattice]) -> Lattice:
+def _level_above(below: Lattice) -> Lattice:
     """A lattice of half the size, in which each site starts at its children's commonest label."""
-    # The level has no data term, so its picture gives only its size.
-    pixels = np.ascontiguousarray(below.picture.levels[::2, ::2])
-    level = make_lattice(
-        dataclasses.replace(below.picture, levels=pixels, opaque=None), below.spec, below.model
-    )
-    members = one_hot(below.labels, below.spec.classes).view(np.uint8)
+    members = one_hot(below.labels, below.spec.neurons).view(np.uint8)
     # A tie goes to the child on whose place the parent stands, so that no class gains from its number.
     counts = 2 * child_sums(members) + members[:, ::2, ::2]
-    # Several times faster than an argmax across planes.
-    most, labels = counts.max(axis=0), np.empty(level.picture.shape, np.uint8)
-    for k in reversed(range(len(counts))):
-        np.putmask(labels, counts[k] == most, k)
-    level.restart(labels)
-    return level
+    # The level has no data term, so its costs give only its start.
+    return below.over(Evidence(~counts))
