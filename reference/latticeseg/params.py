@@ -166,31 +166,33 @@ class Params:
     max_height: int | Auto = option(
         AUTO, "hardware", "frame core's tallest frame (auto: as the width)", bounds=(1, 2**31), auto=True
     )
+
     cost_unit: str = option(
         "auto",
-        "hardware",
+        "datapath",
         "make class costs with multipliers or RAM tables (auto: what the chip has room for)",
         choices=("auto", "multipliers", "tables"),
     )
-    compact: bool = option(False, "hardware", "fewer registers: smaller and slower, with the same latency")
-    control: bool = option(True, "hardware", "include the AXI4-Lite control port")
-    statistics: bool = option(False, "hardware", "sum the energy and class statistics of each frame")
-    adapt: bool = option(False, "hardware", "update the class model after each frame")
+    compact: bool = option(False, "datapath", "fewer registers: smaller and slower, with the same latency")
+    statistics: bool = option(False, "datapath", "sum the energy and class statistics of each frame")
+    adapt: bool = option(False, "datapath", "update the class model after each frame")
     adapt_rate: float = option(
-        0.5, "hardware", "share of the way that a frame moves a class (to a power of 2)", bounds=(2**-7, 1)
+        0.5, "datapath", "share of the way that a frame moves a class (to a power of 2)", bounds=(2**-7, 1)
     )
     adapt_limit: float = option(
-        0.35, "hardware", "farthest drift of a class's mean, as a share of full scale", bounds=(0, 1)
+        0.35, "datapath", "farthest drift of a class's mean, as a share of full scale", bounds=(0, 1)
     )
-    palette: bool = option(False, "hardware", "emit palette colours, not labels")
+
+    control: bool = option(True, "ports", "include the AXI4-Lite control port")
+    palette: bool = option(False, "ports", "emit palette colours, not labels")
     tlast: str = option(
         "line",
-        "hardware",
+        "ports",
         "tlast ends a line, the output's frame, or a DMA packet on both ports",
         choices=("line", "frame", "packet"),
     )
-    camera: bool = option(False, "hardware", "take vsync/DE video on its own clock")
-    camera_fifo: int = option(1024, "hardware", "beats in the camera's FIFO", bounds=(4, 65_536))
+    camera: bool = option(False, "ports", "take vsync/DE video on its own clock")
+    camera_fifo: int = option(1024, "ports", "beats in the camera's FIFO", bounds=(4, 65_536))
 
     def __post_init__(self) -> None:
         for name, default in _DEFAULTS.items():
@@ -326,6 +328,8 @@ OPTIONS: dict[str, tuple[Any, Option]] = {
 }
 """Each option's type and description, by name."""
 GROUPS = tuple(dict.fromkeys(described.group for _, described in OPTIONS.values()))
+HARDWARE_GROUPS = ("hardware", "ports", "datapath")
+"""The groups whose options shape only a core."""
 _DEFAULTS = {name: getattr(Params, name) for name in OPTIONS}
 
 

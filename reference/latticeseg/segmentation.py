@@ -17,10 +17,9 @@ from latticeseg.fixed.probe import Probe
 from latticeseg.lattice.model import REJECTED, ClassModel, params_for, renumbered
 from latticeseg.lattice.operations import Lattice, Links
 from latticeseg.methods.boundary import find_edges
+from latticeseg.methods.choice import relax_by_method
 from latticeseg.methods.inputs import Initial, check_classes, checked_edges, checked_model, masked_in
 from latticeseg.methods.levels import start_coarsely
-from latticeseg.methods.multiscan import relax_in_scans, scan_links
-from latticeseg.methods.pyramid import relax_pyramid
 from latticeseg.methods.result import Result
 from latticeseg.methods.schedule import Progress, Schedule, Watch
 from latticeseg.params import MAX_CLASSES, Params, Spec
@@ -351,13 +350,8 @@ def run(
     elif given is None:
         start_coarsely(lattice)
 
-    schedule, levels = Schedule(lattice, history, progress, watch), None
-    if params.method == "multiscan":
-        relax_in_scans(schedule, list(scan_links(picture.shape, params)))
-    elif params.method == "pyramid":
-        levels = relax_pyramid(schedule)
-    else:
-        schedule.settle(functools.partial(schedule.relax, links))
+    schedule = Schedule(lattice, history, progress, watch)
+    levels = relax_by_method(schedule, links)
 
     labels = lattice.labels
     if params.regularize:

@@ -2,7 +2,6 @@
 
 import copy
 import dataclasses
-import functools
 from collections.abc import Iterable
 from typing import Self
 
@@ -16,6 +15,7 @@ from latticeseg.fixed.shading import Grid, even_out
 from latticeseg.lattice.model import ClassModel
 from latticeseg.lattice.operations import Links
 from latticeseg.methods.boundary import find_edges
+from latticeseg.methods.choice import relax_by_method
 from latticeseg.methods.schedule import Schedule
 from latticeseg.palette import colourize
 from latticeseg.params import Params, Spec
@@ -160,6 +160,7 @@ class Oracle:
             labels, last_model = np.minimum(pixels[:, :, 0], params.classes - 1), model
         else:
             lattice, energies, statistics = _relax(even, params, model, kind.keeps_frame)
+            assert isinstance(lattice.fixed_model, FixedModel)
             labels, last_model = lattice.labels, lattice.fixed_model
             if statistics is not None and params.adapt and not self.frozen:
                 model = reestimate(model, statistics, lattice.formats)
@@ -188,7 +189,7 @@ def _relax(
     wanted = params.statistics or params.adapt
     statistics = lattice.statistics() if wanted and not keeps_frame else None
     schedule = Schedule(lattice)
-    schedule.settle(functools.partial(schedule.relax, links))
+    relax_by_method(schedule, links)
     return (
         lattice,
         schedule.energies,

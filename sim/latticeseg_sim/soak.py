@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from latticeseg.params import Params
+from latticeseg_hdl.datapaths.kinds import kind_of
 from latticeseg_hdl.verilog.emission import TOP, emit
 from latticeseg_sim.backends import four_state
 from latticeseg_sim.backends.bench import CoreBench
@@ -88,7 +89,7 @@ def random_options(rng: np.random.Generator, wide: bool = False) -> dict[str, An
     if core == "regularizer":
         return options | {"classes": int(rng.integers(2, 17))}
     return options | {
-        "method": pick("mrf", "mrf", "mrf", "csnn", "boundary"),
+        "method": pick("mrf", "mrf", *getattr(kind_of(Params(core=core)), "methods", ())),
         "stages": max(1, min(3, neurons // (lanes * classes))),
         "weights": pick("potts", "paper"),
         "update": pick("clamp", "clamp", "normalize"),

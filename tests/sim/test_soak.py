@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from latticeseg.params import OPTIONS, Params
+from latticeseg.params import HARDWARE_GROUPS, OPTIONS, Params
 from latticeseg_hdl.design import Design
 from latticeseg_sim.soak import Trial, random_options, run_trial
 
@@ -22,7 +22,9 @@ def test_a_deep_core_runs_until_it_has_made_its_updates():
 def test_the_draws_can_be_built_and_vary_every_hardware_option():
     rng = np.random.default_rng(0)
     drawn = [Design.of(Params(**random_options(rng, wide=n >= 200))).params for n in range(212)]
-    shaping = {name for name, (_, option) in OPTIONS.items() if option.group in ("hardware", "bit widths")}
+    shaping = {
+        name for name, (_, option) in OPTIONS.items() if option.group in (*HARDWARE_GROUPS, "bit widths")
+    }
     constant = {name for name in shaping if len({getattr(params, name) for params in drawn}) == 1}
     assert constant == {"camera", "camera_fifo"}
     assert {params.lanes for params in drawn} == {1, 2, 4, 8}

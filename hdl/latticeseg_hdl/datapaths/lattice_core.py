@@ -1,6 +1,6 @@
 """What the stream and frame cores share: class costs, the neuron array and the sums over a frame."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from amaranth import Module, Value
 from amaranth.lib import wiring
@@ -19,11 +19,15 @@ from latticeseg_hdl.lib.structs import fill
 
 
 class LatticeKind(CoreKind):
+    methods: ClassVar[tuple[str, ...]] = ("mrf", "csnn", "boundary")
+
     def refusals(self) -> dict[str, Any]:
-        method = self.spec.method
+        spec, methods = self.spec, ", ".join(self.methods)
         return {
-            f"{method} runs in software only; hardware has mrf, csnn and boundary": method
-            not in ("mrf", "csnn", "boundary")
+            f"{spec.method} runs in software only; this core has {methods}": spec.method not in self.methods,
+            "reject, coarse and taught models run in software only": spec.reject
+            or spec.coarse > 1
+            or spec.pricing != "gaussians",
         }
 
     @property

@@ -9,7 +9,7 @@ import types
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
-from latticeseg.params import GROUPS, OPTIONS, Params
+from latticeseg.params import GROUPS, HARDWARE_GROUPS, OPTIONS, Params
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,9 +29,9 @@ class Need:
         return name not in self.but and (name in self.options or group in self.options)
 
 
-_WIDTHS = ("activation_bits", "cost_bits", "mean_fraction_bits")
-_LATTICE = ("segmentation", "lattice", "start", "variance", "robust", *_WIDTHS)
-_UNLESS_GIVEN = {"engine": "rtl"} | dict.fromkeys(("model", "initial", "edges", "save_config"))
+_WIDTHS = ("activation_bits", "cost_bits", "mean_fraction_bits", "table_bits")
+_LATTICE = ("segmentation", "lattice", "start", "variance", "robust", "pricing", *_WIDTHS)
+_UNLESS_GIVEN = {"engine": "rtl"} | dict.fromkeys(("model", "marks", "initial", "edges", "save_config"))
 
 
 def _has_image(run: Any) -> bool:
@@ -68,7 +68,7 @@ _NEEDS = [
     *map(_of_method, ("boundary", "multiscan", "pyramid", "regions")),
     Need(["boundary"], "with --edges", lambda run: not run.edges),
     Need(["edge_sigma"], "without --edge-detector canny", lambda run: run.edge_detector == "canny"),
-    Need(["smoothness", "cost_bits"], "without --method mrf", lambda run: run.method == "mrf"),
+    Need(["smoothness", "cost_bits", "coarse"], "without --method mrf", lambda run: run.method == "mrf"),
     Need(["max_iterations", "tolerance", "patience"], "without --converge", _settles),
     Need(
         ["start"],
@@ -85,9 +85,15 @@ _NEEDS = [
     ),
     Need(_WIDTHS, "on the float engine", lambda run: run.engine != "float" or run.save_config),
     Need(
-        ["hardware"], "without --engine rtl", lambda run: run.engine == "rtl" or run.save_config, but=["core"]
+        HARDWARE_GROUPS,
+        "without --engine rtl",
+        lambda run: run.engine == "rtl" or run.save_config,
+        but=["core"],
     ),
     Need(["jobs"], "with --scheduler", lambda run: not run.scheduler),
+    Need(["adapt_rate", "adapt_limit"], "without --adapt", lambda run: run.adapt),
+    Need(["touching"], "without --marks", lambda run: run.marks),
+    Need(["table_bits"], "without a taught model", lambda run: run.model or run.pricing == "colours"),
     Need(["camera_fifo"], "without --camera", lambda run: run.camera),
 ]
 

@@ -14,11 +14,19 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 from latticeseg._support.errors import LatticesegError
-from latticeseg.params import GROUPS, OPTIONS
+from latticeseg.params import GROUPS, HARDWARE_GROUPS, OPTIONS
 from latticeseg_tools.arguments import shared
 
 _HELP_LINES = 80
-_CORE_GROUPS = ("segmentation", "hardware", "bit widths", "lattice", "class model", "boundary", "shapes")
+_CORE_GROUPS = (
+    "segmentation",
+    *HARDWARE_GROUPS,
+    "bit widths",
+    "lattice",
+    "class model",
+    "boundary",
+    "shapes",
+)
 
 
 class Parser(argparse.ArgumentParser):

@@ -18,7 +18,7 @@ from latticeseg._support import files, progress
 from latticeseg._support.errors import LatticesegError
 from latticeseg.lattice.model import ClassModel
 from latticeseg.methods.inputs import Initial, check_classes
-from latticeseg.params import GROUPS, Params
+from latticeseg.params import GROUPS, HARDWARE_GROUPS, Params
 from latticeseg.picture.masks import Masking
 from latticeseg_tools.arguments import shared
 from latticeseg_tools.arguments.needs import Need
@@ -29,7 +29,7 @@ from latticeseg_tools.batch.sources import find_sources
 from latticeseg_tools.batch.tables import TABLE_SUFFIXES, ObjectTable
 from latticeseg_tools.output.outcome import Outcome
 
-HELP_GROUPS = [group for group in GROUPS if group != "hardware"]
+HELP_GROUPS = [group for group in GROUPS if group not in HARDWARE_GROUPS]
 OUTPUTS = ("output", "overlay", "table", "object_table", "save_model", "save_config")
 _MODEL_KEYS = ("means", "variances", "scale", "names")
 NEEDS = [
