@@ -42,6 +42,7 @@ def tiers():
 def samples(tmp_path, monkeypatch, write_video):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    Path("examples").symlink_to(ROOT / "examples")
     photo = skimage.data.astronaut()[:384:4, ::4].copy()
     write_image("photo.png", photo)
     write_labels("labels.png", photo[..., 1] // 64)

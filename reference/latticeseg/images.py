@@ -6,7 +6,7 @@ import io
 import itertools
 import json
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -94,7 +94,18 @@ def read_start(path: PathLike) -> np.ndarray:
 
 def read_marks(path: PathLike) -> np.ndarray:
     """Strokes: `(H, W)` labels with 0 for unmarked, or else colours, with alpha if the file has it."""
-    page = _first_page(path)
+    return _marks(_first_page(path))
+
+
+def read_answers(path: PathLike, *, whole: bool) -> Iterator[np.ndarray]:
+    """Each page's strokes or, if `whole`, its label map, whose colours stay to mean the same in each file."""
+    for decode in _pages(path):
+        with _reading(path):
+            page = decode()
+        yield _truth(path, page) if whole else _marks(page)
+
+
+def _marks(page: Page) -> np.ndarray:
     values = page.values
     if page.palette is not None:
         # Painting tools number a palette as they please, so only a ground at 0 shows that indices are labels.
@@ -109,9 +120,7 @@ def read_marks(path: PathLike) -> np.ndarray:
     return np.dstack([np.broadcast_to(colours, (*colours.shape[:2], 3)), page.alpha.astype(values.dtype)])
 
 
-def read_truth(path: PathLike) -> np.ndarray:
-    """`read_labels`, masked where it declares no data. Colours stay, to mean the same in each file."""
-    page = _first_page(path)
+def _truth(path: PathLike, page: Page) -> np.ndarray:
     labels, palette = _label_map(path, page, masked=True)
     return labels if palette is None or page.palette is not None or palette is PALETTE else page.values
 
@@ -211,7 +220,10 @@ def checked_suffix(path: PathLike, suffixes: tuple[str, ...]) -> str:
 
 
 def encode_labels(
-    path: PathLike, labels: np.ndarray, palette: np.ndarray | None = None, names: Sequence[str] | None = None
+    path: PathLike,
+    labels: np.ndarray,
+    palette: np.ndarray | None = None,
+    names: Mapping[int, str] | None = None,
 ) -> bytes:
     """The bytes of a label file named `path`: `.npy`, or an image that is indexed, or 16-bit past 255.
 
@@ -234,7 +246,7 @@ def encode_labels(
     if high < 256:
         # Pillow drops index bits that a short palette does not need.
         image.putpalette(np.resize(PALETTE if palette is None else palette, (256, 3)).tobytes())
-    description = names and json.dumps({"names": list(names)})
+    description = names and json.dumps({"names": dict(names)})
     if Path(path).suffix.lower() != ".png":
         tags = {_DESCRIPTION_TAG: description, NO_DATA_TAG: None if blank is None else str(blank)}
         return _encode(path, image, tiffinfo={tag: text for tag, text in tags.items() if text})

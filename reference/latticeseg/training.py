@@ -3,7 +3,7 @@
 import dataclasses
 import itertools
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -62,16 +62,8 @@ def train(
             short = "images" if image is _MISSING else noun
             raise LatticesegError(f"{short} ends after {number - 1}; give {noun} for each image")
         title = str(answer) if _is_path(answer) else noun if single else f"{noun} {number}"
-        image, answer = _read(image, answer, noun)
-        shape = (image.height, image.width) if hasattr(image, "getbands") else np.shape(image)[:2]
-        if len(shape) < 2:
-            raise LatticesegError(f"an image has the shape (H, W) or (H, W, channels), not {shape}")
-        strokes = (
-            Strokes.of_truth(answer, shape, ignore, title)
-            if marks is None
-            else Strokes.of(answer, shape, title)
-        )
-        lesson.learn(image, strokes)
+        for frame, page in _pages(image, answer, marks is None):
+            lesson.learn(frame, _strokes(frame, page, marks is None, ignore, title))
     model, report = lesson.conclude(names)
     return TaughtModel(**vars(model), report=report)
 
@@ -96,11 +88,24 @@ def _each(answers: Any, single: bool) -> Iterable[Any]:
     return [answers] if (single and not listed) or alone else answers
 
 
-def _read(image: Any, answer: Any, noun: str) -> tuple[Any, Any]:
+def _pages(image: Any, answer: Any, whole: bool) -> Iterator[tuple[Any, Any]]:
+    """A file of several pages or frames has an answer of as many."""
     if not (_is_path(image) or _is_path(answer)):
-        return image, answer
-    from latticeseg.images import read_image, read_marks, read_truth
+        yield image, answer
+        return
+    from latticeseg.images import read_answers, read_frames
 
-    if _is_path(answer):
-        answer = read_marks(answer) if noun == "marks" else read_truth(answer)
-    return read_image(image) if _is_path(image) else image, answer
+    frames: Iterable[Any] = (decode() for decode in read_frames(image)) if _is_path(image) else [image]
+    answers: Iterable[Any] = read_answers(answer, whole=whole) if _is_path(answer) else [answer]
+    for frame, page in itertools.zip_longest(frames, answers, fillvalue=_MISSING):
+        if frame is _MISSING or page is _MISSING:
+            first, second = (each if _is_path(each) else "the array" for each in (image, answer))
+            raise LatticesegError(f"{first} and {second} differ in their number of pages; give one for each")
+        yield frame, page
+
+
+def _strokes(image: Any, answer: Any, whole: bool, ignore: int | None, title: str) -> Strokes:
+    shape = (image.height, image.width) if hasattr(image, "getbands") else np.shape(image)[:2]
+    if len(shape) < 2:
+        raise LatticesegError(f"an image has the shape (H, W) or (H, W, channels), not {shape}")
+    return Strokes.of_truth(answer, shape, ignore, title) if whole else Strokes.of(answer, shape, title)

@@ -64,7 +64,7 @@ def test_a_single_initial_label_stays(name):
 def test_initial_probabilities_are_the_first_activations_in_either_layout(engine):
     chances = np.full((*TRUTH.shape, 3), 0.25) + 0.25 * np.eye(3)[TRUTH]
     for initial in (chances, 200 * chances.transpose(2, 0, 1)):
-        result = segment(IMAGE, engine=engine, initial=initial, delta=0.25, history=True)
+        result = segment(IMAGE, method="csnn", engine=engine, initial=initial, delta=0.25, history=True)
         assert (result.start.activations == chances.transpose(2, 0, 1)).all()
 
 
@@ -76,7 +76,7 @@ def test_a_coarse_step_does_not_round_initial_probabilities_away(engine):
 
 
 def test_one_map_of_fractions_is_the_probability_of_label_1():
-    result = segment(IMAGE, initial=np.where(TRUTH == 1, 0.75, 0.25), history=True)
+    result = segment(IMAGE, method="csnn", initial=np.where(TRUTH == 1, 0.75, 0.25), history=True)
     assert (result.start.activations[1] == np.where(TRUTH == 1, 0.75, 0.25)).all()
 
 

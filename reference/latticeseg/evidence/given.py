@@ -14,6 +14,8 @@ from latticeseg.params import Spec
 
 TRUST = 0.17
 """What a nat counts for. Neighbouring pixels of a photo or of a network's output err together."""
+_SURE_NATS_OF_A_NETWORK = 5
+"""It has weighed the neighbours already, so a pixel that it is this sure of starts where it says."""
 _LEAST_SIDE = 16
 _MOST_LEVELS = 6
 
@@ -35,8 +37,9 @@ class Given:
         """Start `base` from its coarser levels, and return its own links."""
         count = min(max(min(base.picture.shape) // _LEAST_SIDE, 1).bit_length() - 1, _MOST_LEVELS)
         links = [Links(strengths=self.guide.shrunk(2**level).strengths) for level in range(count + 1)]
+        sure = _SURE_NATS_OF_A_NETWORK if self.marks is None else SURE_NATS
         # A cell has four times the pixels and twice the boundary.
-        start_from_above(base, 2, 2, links[1:], base.spec.stages, TRUST * SURE_NATS)
+        start_from_above(base, 2, 2, links[1:], base.spec.stages, TRUST * sure)
         return links[0]
 
     def finished(self, labels: np.ndarray, spec: Spec) -> np.ndarray:

@@ -46,6 +46,10 @@ class ClassModel:
         return (self.labels or tuple(range(self.classes))) + (REJECTED,) * reject
 
     @property
+    def names_by_label(self) -> dict[int, str]:
+        return dict(zip(self.label_numbers(), self.names or (), strict=False))
+
+    @property
     def classes(self) -> int:
         return self.means.shape[0]
 

@@ -115,9 +115,11 @@ _remembered_nearest = functools.lru_cache(1)(_nearest)
 """The search takes far longer than segmenting, and a camera's mask is the same in every frame."""
 
 
-def masked_labels(labels: np.ndarray, hidden: np.ndarray, void: np.ndarray | None) -> np.ndarray:
-    """`labels` as a masked array, in which the `void` pixels hold a number that is no label."""
-    highest = int((labels if void is None else labels * ~void).max())
+def masked_labels(
+    labels: np.ndarray, hidden: np.ndarray, void: np.ndarray | None, top: int = 0
+) -> np.ndarray:
+    """`labels` as a masked array, whose `void` pixels hold a number above every label and above `top`."""
+    highest = max(int((labels if void is None else labels * ~void).max()), top)
     blank = next((number for number in NO_LABEL if number > highest), highest + 1)
     labels = labels.astype(np.promote_types(labels.dtype, np.min_scalar_type(blank)))
     if void is not None:

@@ -16,6 +16,7 @@ _COLOUR = 1 << 40
 _PACKING = np.array([1 << 16, 1 << 8, 1])
 _SAME_COLOUR = 40
 """In levels: the paint of one brush, after soft edges and compression."""
+_SAME_HUE = 1 / 12
 _DARK = 48
 _PLAIN_NUMBERS = 32
 """Values up to this are label numbers, never paint."""
@@ -115,17 +116,22 @@ def _painted(paint: np.ndarray, shown: np.ndarray | bool, name: str) -> tuple[np
         return places, packed.astype(np.int64) + (_COLOUR if colours.shape[1] == 3 else 0)
 
     keys, free = np.zeros(len(places), np.int64), crest & (clear_ground | (colours.max(axis=1) > _DARK))
-    brushes: list[np.ndarray] = []
+    pieces = ndimage.label(strength > _DARK, np.ones((3, 3)))[0].reshape(-1)[places]
+    brushes: list[tuple[np.ndarray, np.ndarray]] = []
+    covered = np.count_nonzero(pieces) > 0.6 * strength.size
     least = np.count_nonzero(free) // 200
     while np.count_nonzero(free) > least:
         brush = colours[(which == np.bincount(which[free]).argmax()).argmax()]
         near = abs(colours - brush).max(axis=1) <= _SAME_COLOUR
         free &= ~near
-        # A thin stroke does not reach its brush's full colour everywhere.
-        if grey or not any(_is_dimmer(brush, other) for other in brushes):
+        # A thin stroke does not reach its brush's full colour everywhere, and JPEG tints parts of a stroke.
+        if grey or not any(
+            _is_dimmer(brush, other) or (_same_hue(brush, other) and np.isin(pieces[near], own).mean() > 0.5)
+            for other, own in brushes
+        ):
             keys[near & (keys == 0)] = brush[0] if len(brush) == 1 else brush @ _PACKING + _COLOUR
-            brushes.append(brush)
-        if len(brushes) > MAX_CLASSES or np.count_nonzero(keys) > 0.6 * strength.size:
+            brushes.append((brush, np.unique(pieces[near])))
+        if len(brushes) > MAX_CLASSES or covered:
             raise LatticesegError(
                 f"{name} is no set of up to {MAX_CLASSES} kinds of stroke on a black or transparent ground;"
                 " save the strokes' layer alone"
@@ -137,6 +143,11 @@ def _is_dimmer(colour: np.ndarray, other: np.ndarray) -> bool:
     return bool(
         abs(colour * (other.max() / max(colour.max(), 1)) - other).max() <= _SAME_COLOUR and colour.any()
     )
+
+
+def _same_hue(colour: np.ndarray, other: np.ndarray) -> bool:
+    first, second = (colorsys.rgb_to_hsv(*each / 255)[0] for each in (colour, other))
+    return abs((first - second + 0.5) % 1 - 0.5) < _SAME_HUE
 
 
 def known_as(key: int, known: Iterable[int]) -> int:

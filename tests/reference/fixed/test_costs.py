@@ -42,7 +42,9 @@ def test_a_term_is_within_a_percent_at_any_distance(bits):
 
 def priced(misfits, offsets, **changes):
     formats = dataclasses.replace(GREY, **changes)
-    start, above = costs.start_and_costs(np.array(misfits)[:, None, None], np.array(offsets), formats)
+    start, above = costs.start_and_costs(
+        np.array(misfits)[:, None, None], np.array(offsets)[:, None, None], formats
+    )
     return start.item(), above.ravel().tolist()
 
 

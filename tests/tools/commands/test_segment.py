@@ -142,7 +142,7 @@ def test_class_names_stay_text_in_every_file(cli, folder, kind):
     )
     assert ran.report["model"]["names"] == names == [each["name"] for each in table("n.json")["classes"]]
     with Image.open("a.png") as labels:
-        assert json.loads(labels.text["Description"])["names"] == names
+        assert json.loads(labels.text["Description"])["names"] == {str(k): n for k, n in enumerate(names)}
     names[1] = "'" * (kind == "csv") + names[1]
     assert [row["name"] for row in table(f"t.{kind}")] == [row["name"] for row in table(f"o.{kind}")] == names
 

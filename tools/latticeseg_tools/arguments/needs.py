@@ -73,7 +73,7 @@ _NEEDS = [
     Need(
         ["start"],
         "where no classes are fitted",
-        lambda run: _has_image(run) and not (run.model or run.initial),
+        lambda run: _has_image(run) and not (run.model or run.initial or run.marks),
     ),
     Need(["flat"], "without an image", _has_image),
     Need(["variance"], "on a saved class model", lambda run: not run.model or run.adapt or _settles(run)),

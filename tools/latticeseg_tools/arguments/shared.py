@@ -117,6 +117,20 @@ def flat_of(args: argparse.Namespace) -> np.ndarray | None:
     return images.read_image(args.flat) if getattr(args, "flat", None) else None
 
 
+def add_no_data(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--no-data", type=_value, metavar="VALUE", help="leave out pixels of this value, such as -9999 or nan"
+    )
+
+
+def _value(text: str) -> float:
+    """An argparse type: any number. A whole one keeps all of its digits."""
+    try:
+        return int(text) if text.lstrip("-").isdecimal() else float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"must be a number, such as -9999 or nan, not {text!r}") from None
+
+
 def add_executor(parser: argparse.ArgumentParser) -> None:
     """--scheduler and --jobs, for `latticeseg.executors.parallel_map`."""
     parser.add_argument("--scheduler", metavar="ADDRESS", help="run on the Dask cluster at this address")

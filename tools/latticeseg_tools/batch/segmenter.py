@@ -7,12 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from latticeseg import images, segmentation
+from latticeseg._support.errors import LatticesegError
 from latticeseg.lattice.model import ClassModel
 from latticeseg.methods.result import Result
 from latticeseg.palette import overlay
 from latticeseg.params import Params
 from latticeseg.picture.masks import UNMASKED, Masking
 from latticeseg.picture.picture import Picture, visible_values
+from latticeseg.planning.making import masking_of
 from latticeseg_tools.batch.tables import label_table
 
 
@@ -45,16 +47,24 @@ class Segmenter:
     edges: np.ndarray | None = None
     flat: np.ndarray | None = None
     masking: Masking = UNMASKED
+    guidance: dict[str, np.ndarray] = dataclasses.field(default_factory=dict)
+    """One image's `marks` or `logits`."""
 
     def apply(
         self, image: np.ndarray, targets: Targets, progress: Callable[[int, int], None] | None = None
     ) -> tuple[Result, dict[Path, bytes]]:
         """The result, and the content of each output file."""
         mask, no_data = self.masking.mask, self.masking.no_data
-        plan = segmentation.plan(image, self.params, self.model, self.initial, self.flat, mask, no_data)
+        plan = segmentation.plan(
+            image, self.params, self.model, self.initial, self.flat, mask, no_data, **self.guidance
+        )
         if self.engine == "rtl":
             from latticeseg_sim import segment_rtl
 
+            if self.guidance:
+                raise LatticesegError(
+                    "the hardware takes no marks or logits; train a model for it, or choose engine fixed"
+                )
             result = segment_rtl(plan, initial=self.initial, edges=self.edges, progress=progress)
             result = dataclasses.replace(result, model=result.model and plan.final_model(result.model))
         else:
@@ -66,13 +76,13 @@ class Segmenter:
 
     def hidden_in(self, image: np.ndarray) -> np.ndarray | None:
         """The pixels that `apply` would mask."""
-        masking = segmentation.masking_of(image, self.initial, self.masking.mask, self.masking.no_data)
+        masking = masking_of(image, self.initial, self.masking.mask, self.masking.no_data)
         channels = self.params.given().get("channels"), self.model.channels if self.model else None
         return visible_values(image, channels[0], masking, channels[1])[1]
 
 
 def _render(result: Result, picture: Picture, targets: Targets) -> dict[Path, bytes]:
-    levels, names = result.levels or [], result.model.names if result.model else None
+    levels, names = result.levels or [], result.model.names_by_label if result.model else None
     maps = {targets.labels: result.labels} | dict(zip(targets.level_paths(len(levels)), levels, strict=False))
     contents = {path: images.encode_labels(path, labels, names=names) for path, labels in maps.items()}
     if targets.overlay:

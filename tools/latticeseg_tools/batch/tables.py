@@ -5,7 +5,7 @@ import csv
 import dataclasses
 import io
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +19,7 @@ TABLE_SUFFIXES = (".csv", ".json")
 _MEASURES = ("area", "left", "top", "right", "bottom", "x", "y")
 _ROWS_AT_ONCE = 1 << 16
 
-Names = Sequence[str] | None
+Names = Mapping[int, str] | None
 
 
 def _is_json(path: Path) -> bool:
@@ -33,10 +33,6 @@ def _cell(text: str) -> str:
     return line.getvalue().removesuffix(",\r\n")
 
 
-def _name_of(names: Sequence[str], label: int) -> str:
-    return names[label] if label < len(names) else ""
-
-
 def _utf8(text: str) -> bytes:
     return text.encode(errors="backslashreplace")
 
@@ -48,7 +44,7 @@ def label_table(labels: np.ndarray, picture: Picture, names: Names, path: Path) 
     regions = region_table(labels, picture, picture.tame_values())
     if _is_json(path):
         rows = (
-            dataclasses.asdict(region) | ({"name": _name_of(names, region.label)} if names else {})
+            dataclasses.asdict(region) | ({"name": names.get(region.label, "")} if names else {})
             for region in regions
         )
         return _utf8("[\n" + ",\n".join(map(to_json, rows)) + "\n]\n")
@@ -59,7 +55,7 @@ def label_table(labels: np.ndarray, picture: Picture, names: Names, path: Path) 
     for region in regions:
         line = [*map(str, (region.label, region.area, *region.box))]
         line += [*(f"{mean:.7g}" for mean in region.mean_colour), " ".join(map(str, region.neighbours))]
-        lines.append([*line, _cell(_name_of(names, region.label))] if names else line)
+        lines.append([*line, _cell(names.get(region.label, ""))] if names else line)
     return _utf8("".join(",".join(line) + "\n" for line in lines))
 
 
@@ -77,7 +73,7 @@ class ObjectTable:
         found = objects(labels, self.min_area, self.connectivity)
         is_json = _is_json(self.path)
         quoted = json.dumps if is_json else _cell
-        names = [quoted(name) for name in self.names or ()]
+        names = {label: quoted(name) for label, name in (self.names or {}).items()}
         cells = [quoted(str(source)).replace("%", "%%"), str(frame), *["%s"] * (len(self._columns) - 2)]
         if is_json:
             pairs = (f'"{column}": {cell}' for column, cell in zip(self._columns, cells, strict=True))
@@ -88,7 +84,7 @@ class ObjectTable:
         def text(part: np.ndarray) -> bytes:
             rows = part.tolist()
             if names:
-                rows = [(*row, _name_of(names, row[0]) or quoted("")) for row in rows]
+                rows = [(*row, names.get(row[0]) or quoted("")) for row in rows]
             return _utf8("".join([layout % row for row in rows]))
 
         return b"".join(text(found[at : at + _ROWS_AT_ONCE]) for at in range(0, len(found), _ROWS_AT_ONCE))

@@ -45,7 +45,7 @@ def _stand_in(regions: np.ndarray, random: np.random.Generator) -> tuple[np.ndar
 
 
 def _scores(image: np.ndarray, truth: np.ndarray, logits: np.ndarray) -> dict[str, tuple[float, float]]:
-    crf, pixels = require("pydensecrf.densecrf", "bench"), np.array(image)
+    crf, pixels = require("pydensecrf.densecrf", "crf"), np.array(image)
     unary = -special.log_softmax(logits, axis=0).reshape(_CLASSES, -1)
 
     def densecrf() -> np.ndarray:

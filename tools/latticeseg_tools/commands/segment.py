@@ -31,7 +31,7 @@ from latticeseg_tools.output.outcome import Outcome
 
 HELP_GROUPS = [group for group in GROUPS if group not in HARDWARE_GROUPS]
 OUTPUTS = ("output", "overlay", "table", "object_table", "save_model", "save_config")
-_MODEL_KEYS = ("means", "variances", "scale", "names")
+_MODEL_KEYS = ("means", "variances", "scale", "names", "labels")
 NEEDS = [
     Need(["shared_model"], "with --model", lambda run: not run.model),
     Need(["scheduler"], "on one output file", lambda run: _to_folder(run.output)),
@@ -48,13 +48,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--save-model", type=Path, metavar="FILE.json", help="save the classes; a set gets one model")
     add("--save-config", type=Path, metavar="FILE.toml", help="save the options, for --config")
     add("--shared-model", action="store_true", help="fit one model to all inputs, so that labels agree")
-    add("--initial", type=Path, metavar="FILE", help="start from this label map, or .npy of probabilities")
+    add("--marks", type=Path, metavar="FILE", help="strokes on the image, which teach and hold its classes")
+    add("--initial", type=Path, metavar="FILE", help="start from this label map, or refine probabilities")
+    add("--logits", type=Path, metavar="FILE.npy", help="refine a network's logits")
     add("--edges", type=Path, metavar="FILE", help="an edge mask for --method boundary; zero is no edge")
     shared.add_flat(parser)
     add("--mask", type=Path, metavar="FILE", help="label only where this is not black; the rest is 255")
-    add(
-        "--no-data", type=_value, metavar="VALUE", help="leave out pixels of this value, such as -9999 or nan"
-    )
+    shared.add_no_data(parser)
     add("--overlay", type=Path, metavar="FILE", help="also write the image tinted by its labels")
     add("--table", type=Path, metavar="FILE", help="also write each label's area, box, colour and neighbours")
     add("--object-table", type=Path, metavar="FILE", help="also write one table of all connected objects")
@@ -69,14 +69,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--save-levels", type=Path, metavar="DIR", help="also write each level of --method pyramid")
     add("--format", choices=("png", "npy", "tif"), help="type of the label files in a folder [default png]")
     shared.add_executor(parser)
-
-
-def _value(text: str) -> float:
-    """An argparse type: any number. A whole one keeps all of its digits."""
-    try:
-        return int(text) if text.lstrip("-").isdecimal() else float(text)
-    except ValueError:
-        raise argparse.ArgumentTypeError(f"must be a number, such as -9999 or nan, not {text!r}") from None
 
 
 def run(args: argparse.Namespace, params: Params) -> Outcome:
@@ -106,13 +98,14 @@ def _segmenter(args: argparse.Namespace, params: Params, model: ClassModel | Non
         found = Initial.of(initial, (len(initial), initial.shape[1]), void=void).classes
         check_classes(params.classes, found, args.initial, spare=True)
     edges = args.edges and images.read_mask(args.edges)
-    return Segmenter(
-        params, args.engine, model, initial, edges, shared.flat_of(args), Masking(mask, args.no_data)
-    )
+    readers = {"marks": images.read_marks, "logits": images.read_start}
+    guidance = {name: read(path) for name, read in readers.items() if (path := getattr(args, name))}
+    flat, masking = shared.flat_of(args), Masking(mask, args.no_data)
+    return Segmenter(params, args.engine, model, initial, edges, flat, masking, guidance)
 
 
 def _object_table(args: argparse.Namespace, model: ClassModel | None) -> ObjectTable | None:
-    names = model.names if model else None
+    names = model.names_by_label if model else None
     return args.object_table and ObjectTable(args.object_table, args.min_area, args.connectivity, names)
 
 
@@ -131,11 +124,15 @@ def _run_one(args: argparse.Namespace, params: Params, model: ClassModel | None,
             images.checked_suffix(path, suffixes)
     targets = Targets(output, args.overlay, args.table, args.save_levels and args.save_levels / output.name)
     outputs = [*targets.paths(params), args.object_table, args.save_model, args.save_config]
-    shared.check_outputs(args, outputs, [source, args.initial, args.edges, args.mask])
+    shared.check_outputs(
+        args, outputs, [source, args.initial, args.marks, args.logits, args.edges, args.mask]
+    )
 
     segmenter, image = _segmenter(args, params, model), images.read_image(source)
     with progress.bar("segmenting") as show:
         result, contents = segmenter.apply(image, targets, show)
+    for name in segmenter.guidance:
+        check_classes(args.options.get("classes"), result.params.classes, getattr(args, name))
     if args.save_model and result.model:
         contents[args.save_model] = storage.model_text(result.model).encode()
     if table := _object_table(args, model):
@@ -171,6 +168,10 @@ def _run_one(args: argparse.Namespace, params: Params, model: ClassModel | None,
 
 
 def _run_batch(args: argparse.Namespace, params: Params, model: ClassModel | None, output: Path) -> Outcome:
+    if args.marks or args.logits:
+        raise LatticesegError(
+            "--marks and --logits belong to one image; name one label file, or train a model for many"
+        )
     folders = Folders(output, f".{args.format or 'png'}", args.overlay, args.table, args.save_levels)
     sources = find_sources(args.inputs, folders.all())
     guard = files.Guard([*sources, args.initial, args.edges, args.mask, *shared.shared_inputs(args)])

@@ -6,13 +6,13 @@ from typing import BinaryIO
 import numpy as np
 
 from latticeseg._support.errors import LatticesegError
+from latticeseg.params import MAX_GIVEN_CLASSES
 from latticeseg.picture.decoders import deep, pillow, tiff, unread
 from latticeseg.picture.page import Page, Pages
 from latticeseg.picture.picture import check_size
 
 _HEAD_BYTES = 1024
 _PNG_DEPTH_AT = 24
-_MOST_CLASSES = 16
 
 
 def pages(file: BinaryIO, *, classes_first: bool = False) -> Pages:
@@ -38,9 +38,11 @@ def _npy(file: BinaryIO, classes_first: bool) -> Page:
     npy = np.lib.format
     read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
     shape = read_header(file)[0]
+    if batched := classes_first and len(shape) == 4 and shape[0] == 1:
+        shape = shape[1:]
     if len(shape) not in (2, 3):
         raise LatticesegError(f"an image has the shape (H, W) or (H, W, channels), not {shape}")
-    turned = classes_first and len(shape) == 3 and shape[0] <= _MOST_CLASSES < shape[2]
+    turned = classes_first and len(shape) == 3 and shape[0] <= MAX_GIVEN_CLASSES < shape[2]
     check_size(*((*shape[1:], shape[0]) if turned else shape))
     file.seek(0)
-    return Page(np.load(file))
+    return Page(np.load(file)[0] if batched else np.load(file))

@@ -1,0 +1,1 @@
+"""From an image and options to what every engine starts with."""
