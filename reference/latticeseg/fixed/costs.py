@@ -13,6 +13,7 @@ from latticeseg.fixed.formats import (
 )
 from latticeseg.fixed.model import FixedModel
 from latticeseg.fixed.probe import Probe, ignore, saturate
+from latticeseg.fixed.words import first_class, masked
 
 
 def channel_term(level: np.ndarray, mean: np.ndarray, scale: np.ndarray, formats: Formats) -> np.ndarray:
@@ -26,17 +27,18 @@ def channel_term(level: np.ndarray, mean: np.ndarray, scale: np.ndarray, formats
 def class_misfits(pixels: np.ndarray, model: FixedModel, formats: Formats) -> np.ndarray:
     """The summed terms of `(H, W, channels)` pixels under each class: `(classes, H, W)`."""
     word = np.int32 if formats.term_bits + formats.channels.bit_length() < 32 else np.int64
-    levels, misfits = np.arange(2**formats.pixel_bits), np.zeros((len(model.means), *pixels.shape[:2]), word)
-    for plane, means, scales in zip(np.moveaxis(pixels, 2, 0), model.means.T, model.scales.T, strict=True):
-        terms = channel_term(levels, means[:, None], scales[:, None], formats)
-        misfits += terms.astype(word).take(plane, axis=1)
-    return misfits
+    levels = np.arange(2**formats.pixel_bits)[:, None]
+    terms = channel_term(levels, model.means.T[:, None], model.scales.T[:, None], formats).astype(word)
+    misfits = np.zeros((*pixels.shape[:2], len(model.means)), word)
+    for channel, of_level in enumerate(terms):
+        misfits += of_level.take(pixels[..., channel], axis=0)
+    return np.ascontiguousarray(misfits.transpose(2, 0, 1))
 
 
 def evidence_limit(misfits: np.ndarray, formats: Formats) -> np.ndarray:
     """The most that a pixel may hold against a class. One that is far from them all is likely an impulse."""
     far = misfits.min(axis=0) > far_nats(formats.channels) << NAT_FRACTION
-    return np.where(far, FAR_NATS << NAT_FRACTION, NEAR_NATS << NAT_FRACTION).astype(misfits.dtype)
+    return (NEAR_NATS - masked(np.array(NEAR_NATS - FAR_NATS, misfits.dtype), far)) << NAT_FRACTION
 
 
 def reject_total(model: FixedModel, formats: Formats) -> int:
@@ -54,7 +56,8 @@ def start_and_costs(
     totals = misfits + offsets.astype(misfits.dtype)
     if formats.reject:
         totals = np.concatenate([totals, np.full_like(totals[:1], flat)])
-    start, above = totals.argmin(axis=0), totals - totals.min(axis=0)
+    above = totals - totals.min(axis=0)
+    start = first_class(above == 0)
     if formats.robust:
         above = np.minimum(above, evidence_limit(misfits, formats))
     excess = saturate("excess", above, 2**formats.excess_bits - 1, probe)

@@ -3,7 +3,11 @@
 Along each axis, parent `i` has the children `2i - 1` to `2i + 2`. Sites outside a level add nothing.
 """
 
+import math
+
 import numpy as np
+
+from latticeseg.fixed.words import word_for
 
 WEIGHT_FRACTION = 24
 
@@ -22,11 +26,15 @@ def parent_sums(above: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     padded = np.pad(above, [(0, 0), (1, 1), (1, 1)])
     rows = padded[:, :-1] + padded[:, 1:]
     fours = rows[:, :, :-1] + rows[:, :, 1:]
-    return fours.repeat(2, axis=1).repeat(2, axis=2)[:, 1 : 1 + shape[0], 1 : 1 + shape[1]]
+    return fours.repeat(2, axis=2).repeat(2, axis=1)[:, 1 : 1 + shape[0], 1 : 1 + shape[1]]
 
 
 def votes(parents: np.ndarray | int, children: np.ndarray | int, weights: tuple[float, float]) -> np.ndarray:
     """The two sums, weighted, in the unit of activations. A half rounds to even."""
-    of_parent, of_child = (np.int64(round(weight * 2**WEIGHT_FRACTION)) for weight in weights)
-    exact = of_parent * parents + of_child * children
-    return (exact + 2 ** (WEIGHT_FRACTION - 1) - 1 + (exact >> WEIGHT_FRACTION & 1)) >> WEIGHT_FRACTION
+    of_parent, of_child = (round(weight * 2**WEIGHT_FRACTION) for weight in weights)
+    # Fraction bits that are zero in both weights would only widen the words.
+    spare = math.gcd(of_parent, of_child, 2 ** (WEIGHT_FRACTION - 1)).bit_length() - 1
+    of_parent, of_child, fraction = of_parent >> spare, of_child >> spare, WEIGHT_FRACTION - spare
+    word = word_for(of_parent * int(np.max(parents) + 1) + of_child * int(np.max(children) + 1) + 2**fraction)
+    exact = of_parent * np.asarray(parents, word) + of_child * np.asarray(children, word)
+    return (exact + (2 ** (fraction - 1) - 1) + (exact >> fraction & 1)) >> fraction

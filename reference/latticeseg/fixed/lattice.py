@@ -11,13 +11,14 @@ from latticeseg.fixed.formats import Formats
 from latticeseg.fixed.model import FixedModel
 from latticeseg.fixed.pricing import Prices, price, price_evidence, prices_of
 from latticeseg.fixed.probe import Probe, ignore
+from latticeseg.fixed.words import masked, word_for
 from latticeseg.lattice.evidence import Evidence
 from latticeseg.lattice.model import ClassModel
-from latticeseg.lattice.operations import LINK_FRACTION, Lattice, Links
+from latticeseg.lattice.operations import FULL_LINK, LINK_FRACTION, Lattice, Links
 from latticeseg.params import Spec
 from latticeseg.picture.picture import Picture
 
-_STRIP_NEURONS = 1 << 17
+_STRIP_NEURONS = 1 << 18
 
 
 class FixedLattice(Lattice):
@@ -67,7 +68,9 @@ class FixedLattice(Lattice):
             self.state = np.rint(every * one).astype(one.dtype)
 
     def relax(self, iterations: int, links: Links) -> list[float]:
-        return [self._iterate(links) / self.formats.one**2 for _ in range(iterations)]
+        word = self._word(links)
+        energies = [self._iterate(links, word, last=not left) for left in reversed(range(iterations))]
+        return [energy / self.formats.one**2 for energy in energies]
 
     def coarser(self, cell: int, weight: int) -> Self:
         cheapest, means = coarse.cell_costs(self.costs, cell, weight, self.formats)
@@ -83,10 +86,9 @@ class FixedLattice(Lattice):
     def family_votes(
         self, above: Self | None, below: Self | None, weights: tuple[float, float]
     ) -> np.ndarray:
-        parents = (
-            0 if above is None else family.parent_sums(above.state.astype(np.uint16), self.picture.shape)
-        )
-        children = 0 if below is None else family.child_sums(below.state.astype(np.uint16))
+        word = word_for(16 * self.formats.one)
+        parents = 0 if above is None else family.parent_sums(above.state.astype(word), self.picture.shape)
+        children = 0 if below is None else family.child_sums(below.state.astype(word))
         return family.votes(parents, children, weights)
 
     def statistics(self) -> Statistics:
@@ -118,39 +120,42 @@ class FixedLattice(Lattice):
             start[rows], self.costs[:, rows] = priced
         return start
 
-    def _iterate(self, links: Links) -> int:
+    def _iterate(self, links: Links, word: np.dtype, last: bool) -> int:
+        """Only the `last` iteration's labels can be seen."""
         formats, fraction = self.formats, 0 if links.strengths is None else LINK_FRACTION
         state, labels, energy = np.empty_like(self.state), np.empty_like(self._labels), 0
         for rows in self._strips():
-            before = self.state[:, rows].astype(self._word(links))
-            scores = neuron.support(self._neighbour_sums(rows, links), formats)
+            before = self.state[:, rows].astype(word)
+            scores = neuron.support(self._neighbour_sums(rows, links, word), formats)
             self._probe("support", scores, formats.support_max << fraction)
             if self.spec.data_term:
-                scores = neuron.score(scores, self.costs[:, rows].astype(before.dtype), formats, fraction)
+                scores = neuron.score(scores, self.costs[:, rows].astype(word), formats, fraction)
             wins = neuron.winner(scores, before, formats)
             after = neuron.update(before, wins, formats, self._probe)
-            labels[rows] = neuron.label(after, wins)
-            if links.active is not None:
-                after = np.where(links.active[rows], after, before)
-                labels[rows] = np.where(links.active[rows], labels[rows], self._labels[rows])
-            state[:, rows] = after
+            if last:
+                labels[rows] = _where_active(links, rows, neuron.label(after, wins), self._labels[rows])
+            state[:, rows] = after = _where_active(links, rows, after, before)
             energy += neuron.energy(before, after)
-        self.state, self._labels = state, labels
+        self.state, self._labels = state, labels if last else self._labels
         return energy
 
-    def _word(self, links: Links) -> type[np.signedinteger]:
-        """The narrowest type that holds a score beside its tie-break."""
-        if links.votes is not None:
-            return np.int64
-        formats = self.formats
-        widening = ((2 * links.radius + 1) ** 2 - 1) // formats.neighbours
-        bits = formats.score_bits + widening.bit_length() + self.spec.activation_bits
-        bits += 0 if links.strengths is None else LINK_FRACTION
-        return np.int16 if bits < 16 else np.int32 if bits < 32 else np.int64
+    def _word(self, links: Links) -> np.dtype:
+        """The narrowest type that holds every signal of an iteration."""
+        formats, fraction = self.formats, 0 if links.strengths is None else LINK_FRACTION
+        largest = ((2 * links.radius + 1) ** 2 - 1) * formats.one
+        largest += 0 if links.votes is None else int(links.votes.max())
+        largest *= 1 if links.strengths is None else FULL_LINK
+        if formats.weights == "paper":
+            largest = max(largest * formats.classes * (formats.classes + 1) // 2, formats.support_max)
+        if self.spec.data_term:
+            largest = (largest << formats.support_shift) + (formats.cost_max << formats.cost_shift + fraction)
+        raised = formats.one + formats.delta
+        dividend = raised * (formats.one + formats.classes) if formats.update == "normalize" else raised
+        return word_for(max(largest, dividend))
 
-    def _neighbour_sums(self, rows: slice, links: Links) -> np.ndarray:
+    def _neighbour_sums(self, rows: slice, links: Links, word: np.dtype) -> np.ndarray:
         halo = slice(max(rows.start - links.radius, 0), rows.stop + links.radius)
-        around = self.state[:, halo].astype(self._word(links))
+        around = self.state[:, halo].astype(word)
         if links.strengths is None:
             sums = neuron.neighbour_sums(
                 around, links.radius, None if links.edges is None else links.edges[halo]
@@ -161,3 +166,7 @@ class FixedLattice(Lattice):
         if links.votes is not None:
             sums += links.votes[:, rows]
         return sums
+
+
+def _where_active(links: Links, rows: slice, new: np.ndarray, old: np.ndarray) -> np.ndarray:
+    return new if links.active is None else old + masked(new - old, links.active[rows])

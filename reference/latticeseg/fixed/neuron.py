@@ -6,28 +6,33 @@ import numpy as np
 
 from latticeseg.fixed.formats import Formats
 from latticeseg.fixed.probe import Probe, ignore, saturate
+from latticeseg.fixed.words import first_class, masked, word_for
 from latticeseg.lattice.operations import ONWARD
 
 
 def neighbour_sums(activations: np.ndarray, radius: int = 1, edges: np.ndarray | None = None) -> np.ndarray:
     """Each class's activation, summed over the neighbours. Those outside the image add nothing."""
-    _, height, width = activations.shape
+    (classes, height, width), reach = activations.shape, range(-radius, radius + 1)
+    pitch = width + radius
 
-    def padded(array: np.ndarray) -> np.ndarray:
-        return np.pad(array, [(0, 0), (radius, radius), (radius, radius)])
+    def in_one_line(planes: np.ndarray) -> np.ndarray:
+        """Row after row with zeros all around, so that each neighbour is a fixed distance away."""
+        framed = np.zeros((len(planes), height + 2 * radius + 2, pitch), planes.dtype)
+        framed[:, radius + 1 : radius + 1 + height, :width] = planes
+        return framed.reshape(len(planes), -1)
 
-    def shifted(array: np.ndarray, dy: int, dx: int) -> np.ndarray:
-        return array[:, radius + dy : radius + dy + height, radius + dx : radius + dx + width]
+    def shifted(line: np.ndarray, dy: int, dx: int) -> np.ndarray:
+        return line[:, (radius + 1 + dy) * pitch + dx :][:, : height * pitch]
 
-    heard = padded(activations if edges is None else activations * ~edges)
-    walls = None if edges is None else padded(edges[None])
+    heard = in_one_line(activations if edges is None else masked(activations, ~edges))
+    walls = None if edges is None else in_one_line(edges[None])
     sums = -shifted(heard, 0, 0)
-    for dy, dx in itertools.product(range(-radius, radius + 1), repeat=2):
+    for dy, dx in itertools.product(reach, repeat=2):
         if walls is not None and dy and dx:
-            sums += shifted(heard, dy, dx) * ~(shifted(walls, dy, 0) & shifted(walls, 0, dx))
+            sums += masked(shifted(heard, dy, dx), ~(shifted(walls, dy, 0) & shifted(walls, 0, dx)))
         else:
             sums += shifted(heard, dy, dx)
-    return sums
+    return sums.reshape(classes, height, pitch)[..., :width]
 
 
 def weighted_sums(activations: np.ndarray, strengths: np.ndarray) -> np.ndarray:
@@ -49,21 +54,22 @@ def support(sums: np.ndarray, formats: Formats) -> np.ndarray:
 
     def pull(ordered: np.ndarray) -> np.ndarray:
         # Eq. 4 falls by |k - l|: a running sum of running sums weights each class by its distance.
-        running = ordered.cumsum(axis=0, dtype=sums.dtype)
-        return running.cumsum(axis=0, dtype=sums.dtype) - running
+        running = list(itertools.accumulate(ordered))
+        return np.array(list(itertools.accumulate(running))) - running
 
     return formats.support_max - pull(sums) - pull(sums[::-1])[::-1]
 
 
 def score(supports: np.ndarray, costs: np.ndarray, formats: Formats, fraction: int = 0) -> np.ndarray:
     """Eq. 9, raised to stay positive. A saturated cost scores zero. `supports` have `fraction` more bits."""
-    fit = (formats.cost_max - costs) << (formats.cost_shift + fraction)
-    return ((supports << formats.support_shift) + fit) * (costs != formats.cost_max)
+    fit = (formats.cost_max - costs) * 2 ** (formats.cost_shift + fraction)
+    return masked(supports * 2**formats.support_shift + fit, costs != formats.cost_max)
 
 
 def argmax(values: np.ndarray, tie_breaks: np.ndarray, tie_bits: int) -> np.ndarray:
     """The tie rule: the largest value, then the largest tie-break, then the lowest class."""
-    return ((values << tie_bits) | tie_breaks).argmax(axis=0).astype(np.uint8)
+    ties = masked(tie_breaks.astype(word_for(2**tie_bits)) + 1, values == values.max(axis=0))
+    return first_class(ties == ties.max(axis=0))
 
 
 def winner(scores: np.ndarray, activations: np.ndarray, formats: Formats) -> np.ndarray:
@@ -73,7 +79,8 @@ def winner(scores: np.ndarray, activations: np.ndarray, formats: Formats) -> np.
 
 def update(activations: np.ndarray, wins: np.ndarray, formats: Formats, probe: Probe = ignore) -> np.ndarray:
     """Eq. 3, with its division rounded to nearest, or a clamp in its place."""
-    raised = np.maximum(np.where(wins, activations + formats.delta, activations - formats.delta), 0)
+    steps = (2 * wins.astype(activations.dtype) - 1) * formats.delta
+    raised = (activations + steps).clip(0, formats.one + formats.delta)
     if formats.update == "clamp":
         return saturate("activation", raised, formats.one, probe)
     total = raised.sum(axis=0, dtype=raised.dtype)
@@ -87,7 +94,9 @@ def label(activations: np.ndarray, wins: np.ndarray) -> np.ndarray:
 
 def energy(before: np.ndarray, after: np.ndarray) -> int:
     """Eq. 1."""
-    return int(np.square(after - before).sum(dtype=np.int64))
+    steps = np.abs(after - before)
+    word = word_for(len(steps) * int(steps.max()) ** 2)
+    return int(np.square(steps.astype(word)).sum(axis=0, dtype=word).sum(dtype=np.int64))
 
 
 def one_hot(labels: np.ndarray, classes: int) -> np.ndarray:

@@ -14,4 +14,4 @@ def ignore(name: str, values: np.ndarray, limit: int) -> None:
 
 def saturate(name: str, values: np.ndarray, limit: int, probe: Probe) -> np.ndarray:
     probe(name, values, limit)
-    return np.minimum(values, limit)
+    return values.clip(0, limit)

@@ -1,0 +1,24 @@
+"""Whole numbers in the narrowest type that holds them, since NumPy's time goes by the byte.
+
+For the same reason the engine multiplies by a mask where it could select, and by `2**n` where it could shift
+a byte: NumPy does the others an element at a time.
+"""
+
+import numpy as np
+
+
+def word_for(largest: int) -> np.dtype:
+    """The narrowest signed type that holds `largest`."""
+    return np.min_scalar_type(-largest - 1)
+
+
+def masked(values: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """`values` where `mask` holds, and zero elsewhere."""
+    return values * mask.astype(values.dtype)
+
+
+def first_class(mask: np.ndarray) -> np.ndarray:
+    """The lowest class at which a `(classes, ...)` mask holds, as uint8. It must hold at one."""
+    last = len(mask) - 1
+    countdown = np.arange(last, -1, -1, dtype=np.uint8).reshape(-1, *[1] * (mask.ndim - 1))
+    return last - masked(countdown, mask).max(axis=0)
