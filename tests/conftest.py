@@ -47,8 +47,8 @@ def write_video():
     def write(path, frames, codec="ffv1", layout="bgr0"):
         with path.open("wb") as file, av.open(file, "w") as container:
             stream = container.add_stream(codec, rate=25)
-            stream.height, stream.width = frames[0].shape[:2]
-            stream.pix_fmt = layout
+            stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
+            stream.codec_context.pix_fmt = layout
             for frame in frames:
                 source = "rgb24" if frame.dtype == np.uint8 else "rgb48le"
                 container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, format=source)))
