@@ -48,6 +48,15 @@ COMMAND = data.StructLayout({"operation": Operation, "user": 1, "last": 1, "spar
 COMMAND_BYTES = COMMAND.size // 8
 WORD_BYTES = 4
 
+MARK = 0xD8
+"""Among the labels of a core with objects, it comes before a byte that says what is `Marked`."""
+
+
+class Marked(enum.IntEnum):
+    LABELS = 0
+    """The mark was itself a byte of labels."""
+    RECORD = 1
+
 
 def packed_label_bits(params: Params) -> int:
     """The bits of a label on the wire: 1, 2 or 4, so that none straddles a byte."""

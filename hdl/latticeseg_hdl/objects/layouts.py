@@ -46,6 +46,10 @@ class Dimensions:
         return max(self.max_width + self.diagonal, 2)
 
     @property
+    def settings(self) -> data.StructLayout:
+        return data.StructLayout({"min_area": RECORD_LAYOUT["area"].width, "report": self.classes})
+
+    @property
     def beat(self) -> data.StructLayout:
         labels = data.ArrayLayout(max((self.classes - 1).bit_length(), 1), self.lanes)
         return data.StructLayout({"labels": labels, "keep": self.lanes, "last": 1, "bottom": 1, "aborted": 1})

@@ -34,6 +34,19 @@ def packed_layout(dimensions: Dimensions) -> data.StructLayout:
     )
 
 
+def _places(dimensions: Dimensions) -> list[tuple[int, int]]:
+    """The lowest bits of the parts of an area and a row that are multiplied."""
+    return [
+        (a, b)
+        for a in range(0, dimensions.tally["area"].width, _FACTOR_BITS)
+        for b in range(0, dimensions.form.row_bits, _FACTOR_BITS)
+    ]
+
+
+def records_delay(dimensions: Dimensions) -> int:
+    return 3 + tree_depth(len(_places(dimensions)) + 1)
+
+
 class Records(wiring.Component):
     """Gives the record of each piece that is large enough, and the closing record, `delay` clocks later.
 
@@ -42,12 +55,7 @@ class Records(wiring.Component):
 
     def __init__(self, dimensions: Dimensions) -> None:
         self.dimensions = dimensions
-        self._places = [
-            (a, b)
-            for a in range(0, dimensions.tally["area"].width, _FACTOR_BITS)
-            for b in range(0, dimensions.form.row_bits, _FACTOR_BITS)
-        ]
-        self.delay = 3 + tree_depth(len(self._places) + 1)
+        self.delay = records_delay(dimensions)
         super().__init__(
             {
                 "whole": In(1),
@@ -135,7 +143,7 @@ class Records(wiring.Component):
             return pipeline.wire("part", lambda value: value.shift_left(a + b), product)
 
         negated = pipeline.step("negated", lambda value: -value, depth)
-        return pipeline.total("sum_y", [*(part(a, b) for a, b in self._places), negated])
+        return pipeline.total("sum_y", [*(part(a, b) for a, b in _places(self.dimensions)), negated])
 
     def _fitted(self, value: Value, field: str) -> Value:
         """A signed value, cut or extended to the field's width."""

@@ -12,6 +12,7 @@ from latticeseg_hdl.core import Core
 from latticeseg_hdl.datapaths.lattice_core import LatticeEngine
 from latticeseg_hdl.design import Design
 from latticeseg_hdl.lib.beats import in_frame
+from latticeseg_hdl.verilog.interfaces import interface_attributes
 from latticeseg_hdl.verilog.modules import comment, to_verilog
 from latticeseg_hdl.video.camera import Camera
 
@@ -53,6 +54,8 @@ class Top(wiring.Component):
             self.ports["irq"] = Out, core.irq
         members = {name: flow(len(value)) for name, (flow, value) in self.ports.items()}
         super().__init__({"aclk": In(1), "aresetn": In(1), **members})
+        for name, attributes in interface_attributes(self.signature.members).items():
+            getattr(self, name).attrs.update(attributes)
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()

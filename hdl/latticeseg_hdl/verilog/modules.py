@@ -14,13 +14,14 @@ from typing import NamedTuple
 from amaranth import Fragment, Module
 from amaranth.hdl import _ir, _xfrm
 from amaranth.hdl._mem import MemoryInstance
-from amaranth.lib import wiring
+from amaranth.lib import cdc, wiring
 
 from latticeseg_hdl.verilog.logic import Logic, attributes, span
 from latticeseg_hdl.verilog.names import Names
 from latticeseg_hdl.verilog.nets import Net, Nets, members
 
 _COLUMNS = 110
+_SYNCHRONISERS = cdc.FFSynchronizer, cdc.AsyncFFSynchronizer
 
 
 class Port(NamedTuple):
@@ -132,13 +133,17 @@ class _Module:
         for instance, module, ports in self._parts:
             connections = (f".{port.name}({self._connection(port)})" for port in ports)
             sections.append([f"{module} {instance} (", *_listed(connections), ");"])
-        lines = _listed(
-            f"{'output' if out else 'input '} {self._declaration(net)}" for net, out in outer.items()
-        )
+        lines = _listed(self._port(net, out) for net, out in outer.items())
         groups = itertools.groupby(zip(lines, outer, strict=True), lambda pair: self._groups.get(pair[1]))
         head = "\n\n".join("\n".join(line for line, _ in group) for _, group in groups)
         body = "\n\n".join("\n".join(map(_indented, section)) for section in sections if section)
         return f"(\n{head}\n);\n{body}\nendmodule\n"
+
+    def _port(self, net: Net, output: bool) -> str:
+        """The top module's ports may have attributes, each on a line of its own."""
+        marks = net.signal.attrs.items() if len(self._path) == 1 else ()
+        head = "".join(f"{attributes({name: value}).rstrip()}\n  " for name, value in marks)
+        return f"{head}{'output' if output else 'input '} {self._declaration(net)}"
 
     def _connection(self, port: Port) -> str:
         """A wire that only feeds a part is written in its place."""
@@ -167,11 +172,14 @@ class _Module:
         if net.driver != self._path or net.domain.endswith("comb"):
             return f"wire {name}"
         initial = "" if net.domain.startswith("read ") else f" = {self._logic.text(self._logic.initial(net))}"
-        return f"{attributes(net.signal.attrs)}reg  {name}{initial}"
+        synchronises = any(isinstance(each, _SYNCHRONISERS) for each in self._fragment.origins or ())
+        marks = net.signal.attrs | ({"ASYNC_REG": "TRUE"} if synchronises else {})
+        return f"{attributes(marks)}reg  {name}{initial}"
 
 
 def _listed(items: Iterable[str]) -> list[str]:
-    return ",\n".join(f"  {item}" for item in items).splitlines()
+    *others, last = [*items] or [""]
+    return [*(f"  {item}," for item in others), f"  {last}"] if last else []
 
 
 def _indented(line: str) -> str:

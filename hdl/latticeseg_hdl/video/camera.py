@@ -1,8 +1,9 @@
 """Turns a camera's vsync/DE video, on its own clock, into the core's input stream."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from amaranth import Cat, ClockDomain, Module, Mux, Signal
+from amaranth import Cat, ClockDomain, Module, Mux, Signal, Value
 from amaranth.lib import cdc, data, fifo, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -22,18 +23,25 @@ class Camera(wiring.Component):
 
     Reset acts on the `sync` side alone, which empties the FIFO and waits for a frame to start. It may
     therefore be of any length, and come while the camera's clock is stopped.
+
+    With `bus_bytes` it is a DVP port: those bytes of a pixel come in turn, in the clocks with `enable` high.
+    With `line_scan` it needs no `vsync`: after reset or a loss it goes on with the next line.
     """
 
-    def __init__(self, form: BeatFormat, depth: int) -> None:
-        self._format = form
-        self._depth = depth
-        self._entry = data.StructLayout({"data": self._format.bits, "user": 1, "last": 1, "end_of_frame": 1})
+    def __init__(
+        self, form: BeatFormat, depth: int, *, bus_bytes: Sequence[int] = (), line_scan: bool = False
+    ) -> None:
+        self._format, self._depth = form, depth
+        self._bus_bytes, self._line_scan = bus_bytes, line_scan
+        flags = ["user", "last", "end_of_frame", *["starts_line"] * line_scan]
+        self._entry = data.StructLayout({"data": self._format.bits, **dict.fromkeys(flags, 1)})
         super().__init__(
             {
                 "clk": In(1),
                 "vsync": In(1),
                 "de": In(1),
-                "data": In(self._format.pixel_bits),
+                **({"enable": In(1)} if bus_bytes else {}),
+                "data": In(8 if bus_bytes else self._format.pixel_bits),
                 "height": In(SIZE_BITS),
                 "o": Out(self._format.signature()),
                 "overflow": Out(1),
@@ -51,42 +59,71 @@ class Camera(wiring.Component):
         self._dequeue(m, queue)
         return m
 
+    def _resumes(self, entry: Any) -> Value:
+        """Whether a beat counts even though those before it were not seen."""
+        return entry.starts_line if self._line_scan else entry.user
+
+    def _gather(self, m: Module, de: Value) -> tuple[Value, Value]:
+        """A pixel, and a strobe for when it is whole, a clock after its last pins."""
+        pins = Signal.like(self.data, name="pins")
+        m.d.camera += pins.eq(self.data)
+        if not self._bus_bytes:
+            return pins, de
+        enable = Signal()
+        count = Signal(range(len(self._bus_bytes)))
+        earlier = Signal(8 * (len(self._bus_bytes) - 1))
+        strobe = de & enable & (count == len(self._bus_bytes) - 1)
+        come = Cat(earlier, pins)
+        m.d.camera += [enable.eq(self.enable), count.eq(Mux(de & ~strobe, count + enable, 0))]
+        with m.If(enable):
+            m.d.camera += earlier.eq(come[8:])
+        places = (self._bus_bytes.index(byte) for byte in range(len(self._bus_bytes)))
+        return Cat(come.word_select(place, 8) for place in places), strobe
+
     def _pack(self, m: Module) -> tuple[Any, Signal]:
         """The entry being filled, and a strobe for when its beat is complete."""
         lanes, bits = self._format.lanes, self._format.pixel_bits
-        pixel = Signal(bits)
         de = Signal()
         vsync = Signal(2)
         # Until both samples of vsync are real, their difference is no edge.
         sampled = Signal(2)
         m.d.camera += [
-            pixel.eq(self.data),
             de.eq(self.de),
             vsync.eq(Cat(self.vsync, vsync)),
             sampled.eq(Cat(1, sampled)),
         ]
         edge = vsync.xor() & sampled.all()
+        pixel, strobe = self._gather(m, de)
 
         entry = Signal(self._entry)
         lane = Signal(range(lanes))
         held = Signal()
         complete = Signal()
         starting = Signal()
-        m.d.comb += [entry.last.eq(~de), complete.eq(held & ((lane == 0) | ~de))]
-        m.d.camera += [held.eq(de), lane.eq(Mux(de, lane + 1, 0)), starting.eq((starting | edge) & ~de)]
+        m.d.comb += [entry.last.eq(~de), complete.eq(held & ((strobe & (lane == 0)) | ~de))]
+        m.d.camera += [
+            held.eq(de & (held | strobe)),
+            lane.eq(Mux(de, lane + strobe, 0)),
+            starting.eq((starting | edge) & ~strobe),
+        ]
         m.d.camera += entry.end_of_frame.eq(edge)
-        with m.If(de & (lane == 0)):
+        with m.If(strobe & (lane == 0)):
             m.d.camera += [entry.data.eq(pixel), entry.user.eq(starting | edge)]
         for index in range(1, lanes):
-            with m.If(de & (lane == index)):
+            with m.If(strobe & (lane == index)):
                 m.d.camera += entry.data.word_select(index, bits).eq(pixel)
+        if self._line_scan:
+            between_lines = Signal()
+            m.d.camera += between_lines.eq((between_lines & ~strobe) | (sampled[0] & ~de))
+            with m.If(strobe & (lane == 0)):
+                m.d.camera += entry.starts_line.eq(between_lines)
         return entry, complete
 
     def _enqueue(self, m: Module, queue: fifo.AsyncFIFO, entry: Any, complete: Signal) -> None:
         intact = Signal()
         end_owed = Signal()
         losses = Signal()
-        wanted = complete & (entry.user | (intact & ~entry.end_of_frame))
+        wanted = complete & (self._resumes(entry) | (intact & ~entry.end_of_frame))
         written = data.View(self._entry, queue.w_data)
         m.d.comb += [written.eq(entry), written.end_of_frame.eq(~wanted), queue.w_en.eq(wanted | end_owed)]
         with m.If(wanted):
@@ -116,7 +153,6 @@ class Camera(wiring.Component):
             m.d.sync += [head.eq(queue.r_data), present.eq(queue.r_rdy & ~stale)]
 
         in_frame = Signal()
-        lines = Signal(SIZE_BITS)
         lacking = Signal()
         beat = Signal.like(self.o.payload)
         offered = Signal()
@@ -125,23 +161,35 @@ class Camera(wiring.Component):
         with m.Elif(present):
             m.d.comb += [
                 fill(beat, data=head.data, user=head.user, last=head.last),
-                offered.eq(in_frame | head.user),
+                offered.eq(in_frame | self._resumes(head)),
             ]
 
         # After each beat, an end of frame waits a clock for `lacking` to catch up.
         counting = Signal()
         moves = (self.o.ready | ~self.o.valid) & ~(head.end_of_frame & counting)
         m.d.comb += taken.eq(moves & ~(head.end_of_frame & lacking))
-        m.d.sync += [counting.eq(moves & offered), lacking.eq(lacking & (lines < self.height))]
+        m.d.sync += counting.eq(moves & offered)
         with m.If(self.o.ready | ~self.o.valid):
             m.d.sync += [self.o.valid.eq(moves & offered), self.o.payload.eq(beat)]
         with m.If(moves & offered):
-            m.d.sync += [in_frame.eq(1), lines.eq(Mux(beat.user, 0, lines) + beat.last)]
+            m.d.sync += in_frame.eq(1)
+        with m.Elif(present & taken):
+            m.d.sync += in_frame.eq(0)
+        self._count(m, lacking, beat, moves & offered)
+
+    def _count(self, m: Module, lacking: Signal, beat: Any, sent: Value) -> None:
+        """Whether a line's end is `lacking`: of any line of the frame, or with `line_scan` of this one."""
+        if self._line_scan:
+            with m.If(sent):
+                m.d.sync += lacking.eq(~beat.last)
+            return
+        lines = Signal(SIZE_BITS)
+        m.d.sync += lacking.eq(lacking & (lines < self.height))
+        with m.If(sent):
+            m.d.sync += lines.eq(Mux(beat.user, 0, lines) + beat.last)
             # Only a start sets it: the height may grow once the core has a whole frame.
             with m.If(beat.user):
                 m.d.sync += lacking.eq(1)
-        with m.Elif(present & taken):
-            m.d.sync += in_frame.eq(0)
 
     def _stale(self, m: Module, queue: fifo.AsyncFIFO) -> Any:
         """High during reset, and then for a clock for each entry that reset left in the FIFO."""

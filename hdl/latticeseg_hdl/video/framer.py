@@ -19,14 +19,21 @@ class Framer(wiring.Component):
     """Takes one frame after each `arm`, and follows it with `pad_rows` rows.
 
     Missing pixels become zeros and extra beats are dropped. `disarm` takes an `arm` back, unless the
-    frame starts in that same clock; `started` tells which. No beat moves without `room`. With `packets`,
-    `tlast` ends the frame, not each line.
+    frame starts in that same clock; `started` tells which. No beat moves without `room`. `abort`, in a clock
+    with none, gives the frame up as an early start does; after either, `cut_short` holds until `arm`.
+
+    With `packets`, `tlast` ends the frame, not each line, and bytes that `keep` lacks are missing. A `keep`
+    of all zeros, as from a port left open, lacks nothing.
+
+    With `line_scan`, any line may start a frame. An `endless` frame's last row is the one that is given up.
     """
 
     delay = 2
 
-    def __init__(self, form: BeatFormat, geometry: Geometry, pad_rows: int, *, packets: bool) -> None:
-        self.geometry, self.packets = geometry, packets
+    def __init__(
+        self, form: BeatFormat, geometry: Geometry, pad_rows: int, *, packets: bool, line_scan: bool = False
+    ) -> None:
+        self.geometry, self.packets, self.line_scan = geometry, packets, line_scan
         self.pad_rows = pad_rows
         self.format = form
         pixel = data.ArrayLayout(self.format.component_bits, len(self.format.order))
@@ -38,15 +45,19 @@ class Framer(wiring.Component):
                 "room": In(1),
                 "arm": In(1),
                 "disarm": In(1),
+                "abort": In(1),
                 "armed": Out(1),
                 "started": Out(1),
+                "cut_short": Out(1),
                 "errors": Out(layout_of(STREAM_ERRORS)),
+                **({"keep": In(form.bits // 8)} if packets else {}),
+                **({"endless": In(1)} if line_scan else {}),
             }
         )
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        m.submodules.raster = raster = Raster(self.geometry, self.pad_rows)
+        m.submodules.raster = raster = Raster(self.geometry, self.pad_rows, line_scan=self.line_scan)
         i, tag, armed, packets = self.i, raster.tag, self.armed, self.packets
 
         taking = Signal()  # Within a frame, from the port.
@@ -62,10 +73,12 @@ class Framer(wiring.Component):
         m.d.comb += i.ready.eq(self.room & ~parked & (armed | taking))
         arrives = i.valid & i.ready
         first = i.payload.user | after_last if packets else i.payload.user
+        may_start = first | after_last if self.line_scan else first
 
-        starts = named(m, "starts", armed & self.room & (parked | (i.valid & first)))
+        starts = named(m, "starts", armed & self.room & (parked | (i.valid & may_start)))
         continues = named(m, "continues", taking & self.room & i.valid & ~first & ~skipping)
         fills = filling & self.room
+        gives_up = named(m, "gives_up", (arrives & taking & first) | (self.abort & (taking | filling)))
         has_last = named(m, "has_last", Mux(parked, held.last, i.payload.last))
         needs_last = tag.last & tag.bottom if packets else tag.last
         m.d.comb += [
@@ -74,21 +87,30 @@ class Framer(wiring.Component):
             raster.rewind.eq(self.arm),
             raster.step.eq(starts | continues | fills),
         ]
+        if self.line_scan:
+            m.d.comb += [raster.endless.eq(self.endless), raster.cut.eq(gives_up)]
 
         m.d.sync += [
             self.errors.eq(0),
             self.started.eq(starts),
             armed.eq(self.arm | (armed & ~self.disarm & ~starts)),
+            self.cut_short.eq((self.cut_short & ~self.arm) | (gives_up & ~tag.pad)),
         ]
         with m.If(arrives):
             m.d.sync += after_last.eq(i.payload.last)
             with m.If(i.payload.last | first):
                 m.d.sync += skipping.eq(0)
-            with m.If(armed & ~first & ~skipping):
+            with m.If(armed & ~may_start & ~skipping):
                 m.d.sync += self.errors.missing_start.eq(1)
             with m.If(taking & first):
-                m.d.sync += [parked.eq(1), taking.eq(0), filling.eq(1), abandoned.eq(1)]
-                m.d.sync += self.errors.early_start.eq(1)
+                m.d.sync += [parked.eq(1), self.errors.early_start.eq(1)]
+
+        with m.If(gives_up):
+            m.d.sync += [taking.eq(0), filling.eq(1), abandoned.eq(1)]
+        # An aborted DMA engine starts afresh, but a line-scan camera goes on with its line.
+        if packets or self.line_scan:
+            with m.If(self.abort):
+                m.d.sync += [after_last.eq(1), skipping.eq(0)] if packets else skipping.eq(~after_last)
 
         with m.If(starts | continues):
             short, long = has_last & ~needs_last, ~has_last & needs_last
@@ -112,10 +134,22 @@ class Framer(wiring.Component):
         m.d.comb += [stepped.valid.eq(raster.step), stepped.tag.eq(tag)]
         pass_tags(m, stepped, self.o, self.delay)
         blank = pipeline.register("blank", filling)
-        m.d.comb += self.o.data.eq(
-            pipeline.register("pixels", Mux(blank, 0, self._in_image_order(held.data)))
-        )
+        beat = self._kept(m, held.data, parked, starts | continues, tag.keep) if packets else held.data
+        m.d.comb += self.o.data.eq(pipeline.register("pixels", Mux(blank, 0, self._in_image_order(beat))))
         return m
+
+    def _kept(self, m: Module, held: Value, parked: Value, used: Value, lanes: Value) -> Value:
+        """`held` with zeros for its null bytes. One that belongs to any of `lanes` makes the line short."""
+        pipeline = Pipeline(m)
+        nulls = Signal(len(self.keep), reset_less=True)
+        with m.If(~parked):
+            m.d.sync += nulls.eq(0)
+            with m.If(self.keep.any()):
+                m.d.sync += nulls.eq(~self.keep)
+        needed = Cat(used & lanes[8 * byte // self.format.pixel_bits] for byte in range(len(nulls)))
+        with m.If((nulls & pipeline.register("needed", needed, reset=True)).any()):
+            m.d.sync += self.errors.short_line.eq(1)
+        return Cat(Mux(null, 0, held.word_select(byte, 8)) for byte, null in enumerate(nulls))
 
     def _in_image_order(self, beat: Value) -> Value:
         order = self.format.order

@@ -17,16 +17,19 @@ class Raster(wiring.Component):
     """`tag` describes the next beat and `step` moves on; `final` marks the last beat, pad rows included.
 
     `rewind` returns to the first beat. `size` must have been steady for a clock before it.
+
+    With `line_scan`, a frame may be `endless`: it has no last row until `cut`, in a clock with no `step`.
     """
 
-    def __init__(self, geometry: Geometry, most_pad_rows: int) -> None:
-        self.geometry = geometry
+    def __init__(self, geometry: Geometry, most_pad_rows: int, *, line_scan: bool = False) -> None:
+        self.geometry, self.line_scan = geometry, line_scan
         super().__init__(
             {
                 "size": In(layouts.size(geometry)),
                 "pad_rows": In(range(most_pad_rows + 1)),
                 "rewind": In(1),
                 "step": In(1),
+                **dict.fromkeys(["endless", "cut"] * line_scan, In(1)),
                 "tag": Out(Tag(geometry.lanes)),
                 "final": Out(1),
             }
@@ -57,9 +60,12 @@ class Raster(wiring.Component):
         def enter_row(is_bottom: Any) -> list[Any]:
             return [bottom.eq(is_bottom), final_row.eq(is_bottom & (self.pad_rows == 0))]
 
+        def by_height(is_bottom: Any) -> Any:
+            return is_bottom & ~self.endless if self.line_scan else is_bottom
+
         with m.If(self.rewind):
             m.d.sync += [top.eq(1), pad.eq(0), rows_left.eq(size.height), pads_left.eq(self.pad_rows)]
-            m.d.sync += enter_row(size.height == 1)
+            m.d.sync += enter_row(by_height(size.height == 1))
         with m.Elif(self.step & last):
             m.d.sync += [top.eq(0), rows_left.eq(rows_left - 1)]
             with m.If(bottom | pad):
@@ -70,7 +76,10 @@ class Raster(wiring.Component):
                     final_row.eq(pads_left == 1),
                 ]
             with m.Else():
-                m.d.sync += enter_row(rows_left == 2)
+                m.d.sync += enter_row(by_height(rows_left == 2))
+        if self.line_scan:
+            with m.Elif(self.cut & self.endless & ~pad):
+                m.d.sync += enter_row(1)
 
         m.d.comb += [
             fill(

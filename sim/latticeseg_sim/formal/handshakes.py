@@ -71,6 +71,7 @@ def framer(design: Design) -> Proof:
     inside, i = proof.examine(port), port.i
     taking, filling, parked, skipping = (inside[name] for name in ("taking", "filling", "parked", "skipping"))
     proof.assume(~port.arm | ~(port.armed | taking | filling))
+    proof.assume(~port.abort | ~port.room)
 
     accepted, step = i.valid & i.ready, inside["step"]
     from_port = step & ~filling & ~parked
@@ -80,8 +81,8 @@ def framer(design: Design) -> Proof:
     flagged = port.errors.missing_start | (port.errors.early_start & parked)
     proof.claim("a beat that is not used is flagged", ~proof.past(unused) | flagged)
     proof.claim(
-        "the rest of a line is dropped only with a flag",
-        ~skipping | proof.past(skipping) | port.errors.long_line,
+        "the rest of a line is dropped only with a flag, or by an abort",
+        ~skipping | proof.past(skipping | port.abort) | port.errors.long_line,
     )
     held = inside["held"]
     proof.claim(

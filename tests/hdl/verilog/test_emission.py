@@ -47,3 +47,14 @@ def test_verilator_finds_nothing(seed, tmp_path):
         ["verilator", "--lint-only", "core.v"], cwd=tmp_path, capture_output=True, text=True
     )
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_ports_have_vivados_attributes_and_only_synchronisers_async_reg():
+    text = emit(Design.of(Params(camera=True, stages=1, classes=2, channels=1)))
+    ports = re.findall(r"((?: *\(\*.*\n)*) *(?:in|out)put .* (\w+)", text.partition(");")[0])
+    marks = {name: re.findall('"(.*)"', attributes) for attributes, name in ports}
+    assert marks["m_axis_video_tuser"] == ["xilinx.com:interface:axis:1.0 m_axis_video TUSER"]
+    assert marks["s_axi_ctrl_wstrb"] == ["xilinx.com:interface:aximm:1.0 s_axi_ctrl WSTRB"]
+    assert marks["aclk"][1] == "ASSOCIATED_BUSIF m_axis_video:s_axi_ctrl, ASSOCIATED_RESET aresetn"
+    assert {name for name in marks if not marks[name]} == {"camera_vsync", "camera_de", "camera_data"}
+    assert re.findall(r'ASYNC_REG = "TRUE" \*\) reg .*?(\w+) =', text) == ["stage0", "stage1"] * 4
