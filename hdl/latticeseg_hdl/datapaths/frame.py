@@ -12,9 +12,9 @@ from latticeseg_hdl.control import banks
 from latticeseg_hdl.control.registers import Bank, RegisterMap
 from latticeseg_hdl.datapaths.kind import Engine
 from latticeseg_hdl.datapaths.lattice_core import LatticeEngine, LatticeKind
-from latticeseg_hdl.lattice import layouts
 from latticeseg_hdl.lattice.estimation import estimate_cycles
 from latticeseg_hdl.lattice.hopfield import regularizer_rows
+from latticeseg_hdl.lattice.packing import activation_code
 from latticeseg_hdl.lattice.stage import label_delay
 from latticeseg_hdl.lattice.statistics import settle_cycles
 from latticeseg_hdl.lattice.stopping import StopRule
@@ -72,7 +72,7 @@ class FrameKind(LatticeKind):
 
 def kept(formats: Formats) -> data.StructLayout:
     """What is stored of a pixel between passes."""
-    return data.StructLayout({"activations": layouts.activations(formats), "label": formats.label_bits})
+    return data.StructLayout({"activations": activation_code(formats).bits, "label": formats.label_bits})
 
 
 class FrameEngine(LatticeEngine):
@@ -151,16 +151,19 @@ class FrameEngine(LatticeEngine):
 
     def _relax(self, m: Module, states: FrameStore, stored: data.View, first_pass: Value) -> None:
         """Feed the array from the start state or the kept one. Writes trail reads: one store serves."""
-        pipeline, array = Pipeline(m), self.array
+        pipeline, array, code = Pipeline(m), self.array, activation_code(self.formats)
         pass_tags(m, self.start.o, array.i, FrameStore.delay)
         starts = self.start.o.data.shape()(
             pipeline.at(Timed(self.start.o.data, name="start"), FrameStore.delay)
         )
         for start, old, state in zip(starts, stored, array.i.data, strict=True):
-            m.d.comb += state.activations.eq(Mux(first_pass, start.activations, old.activations))
+            m.d.comb += state.activations.eq(Mux(first_pass, start.activations, code.unpack(old.activations)))
             m.d.comb += state.edge.eq(start.edge)
 
-        news = (Timed(lane.state.activations, name="activations") for lane in array.outcome.data)
+        news = (
+            Timed(code.pack(lane.state.activations.as_value()), name="activations")
+            for lane in array.outcome.data
+        )
         words = zip(
             (pipeline.at(new, label_delay(self.formats)) for new in news), array.labels.data, strict=True
         )

@@ -7,8 +7,9 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from latticeseg_hdl.lib.beats import BeatStream, Tag, in_frame
+from latticeseg_hdl.lib.codes import Code
 from latticeseg_hdl.lib.line_buffer import LineBuffer
-from latticeseg_hdl.lib.pipeline import Pipeline, Timed
+from latticeseg_hdl.lib.pipeline import Pipeline, Timed, named
 from latticeseg_hdl.lib.structs import struct
 
 
@@ -17,15 +18,16 @@ class Window(wiring.Component):
 
     Whatever lies outside the frame reads as zero. A window swallows one row: at a beat a clock, a
     beat comes out one line and `delay` clocks after it went in. A beat waits for its right-hand
-    neighbour, but a row's last beat waits for nothing.
+    neighbour, but a row's last beat waits for nothing. The low bits of a cell are kept in `code`.
     """
 
     delay = 2 * LineBuffer.delay + 2
 
-    def __init__(self, lanes: int, shape: Any, line_beats: int) -> None:
+    def __init__(self, lanes: int, shape: Any, line_beats: int, code: Code | None = None) -> None:
         self.lanes = lanes
         self.width = Shape.cast(shape).width
         self.line_beats = line_beats
+        self.code = code or Code(self.width)
         super().__init__(
             {
                 "i": In(BeatStream(lanes, shape)),
@@ -42,9 +44,11 @@ class Window(wiring.Component):
 
     def _stack_rows(self, m: Module) -> tuple[Value, data.View, list[Value]]:
         """The beats above, at and below the centre, which is one row behind the input."""
-        pipeline, i, word = Pipeline(m), self.i, self.lanes * self.width
-        m.submodules.middle = middle = LineBuffer(word, self.line_beats)
-        m.submodules.upper = upper = LineBuffer(word, self.line_beats)
+        pipeline, i, code = Pipeline(m), self.i, self.code
+        cells = (Value.cast(cell) for cell in i.data)
+        word = named(m, "word", Cat(Cat(code.pack(cell[: code.width]), cell[code.width :]) for cell in cells))
+        m.submodules.middle = middle = LineBuffer(len(word), self.line_beats)
+        m.submodules.upper = upper = LineBuffer(len(word), self.line_beats)
 
         previous_row = Signal(Tag(self.lanes), reset_less=True)
         with m.If(i.valid & i.tag.last):
@@ -60,7 +64,7 @@ class Window(wiring.Component):
         half, full = LineBuffer.delay, 2 * LineBuffer.delay
         early_valid, early = pipeline.at(valid, half - 1), tag_at(half - 1)
         m.d.comb += [
-            middle.i.eq(i.data),
+            middle.i.eq(word),
             middle.push.eq(in_frame(i)),
             middle.pop.eq(pipeline.at(valid, 0) & ~previous_row.pad),
             upper.i.eq(middle.o),
@@ -69,14 +73,17 @@ class Window(wiring.Component):
         ]
 
         def masked(name: str, row: Timed, outside: Value) -> Value:
-            cells, keep = pipeline.at(row, full), tag_at(full).keep
-            lanes = (Mux(keep[n] & ~outside, cells.word_select(n, self.width), 0) for n in range(self.lanes))
+            packed = data.ArrayLayout(len(word) // self.lanes, self.lanes)(pipeline.at(row, full))
+            lanes = (
+                Mux(keep & ~outside, Cat(code.unpack(cell[: code.bits]), cell[code.bits :]), 0)
+                for keep, cell in zip(tag_at(full).keep, packed, strict=True)
+            )
             return pipeline.register(name, Cat(lanes))
 
         rows = [
             masked("above", Timed(upper.o, full), tag_at(full).top),
             masked("centre", Timed(middle.o, half, name="centre"), tag_at(full).pad),
-            masked("below", Timed(i.data, name="below"), tag_at(full).bottom),
+            masked("below", Timed(word, name="below"), tag_at(full).bottom),
         ]
         return pipeline.at(valid, full + 1), tag_at(full + 1), rows
 

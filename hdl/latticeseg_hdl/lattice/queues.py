@@ -1,0 +1,78 @@
+"""What a stage's neurons hear beside the activations. It waits in a queue while the window fills."""
+
+from typing import Any
+
+from amaranth import Module
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from latticeseg.fixed.formats import Formats
+from latticeseg_hdl.lattice import layouts, neuron, packing
+from latticeseg_hdl.lattice.geometry import Geometry
+from latticeseg_hdl.lib.line_buffer import LineBuffer
+from latticeseg_hdl.lib.pipeline import Pipeline, Timed
+
+
+class Entries(wiring.Signature):
+    """An entry for each pixel of a frame's beats, in order. They run apart from the states."""
+
+    def __init__(self, shape: Any, lanes: int) -> None:
+        super().__init__({"valid": Out(1), "data": Out(data.ArrayLayout(shape, lanes))})
+
+
+class EntryQueue(wiring.Component):
+    """A beat's entries are on `due` at the neurons' `cost_time` after `wanted`. `o` feeds the next queue.
+
+    With `packed`, the entries are costs, which `i` and `o` carry in their packed form.
+    """
+
+    def __init__(
+        self, formats: Formats, geometry: Geometry, shape: Any, capacity: int, *, packed: bool = False
+    ) -> None:
+        self.formats, self.compact, self.capacity, self.packed = formats, geometry.compact, capacity, packed
+        kept = Entries(packing.packed_costs(formats) if packed else shape, geometry.lanes)
+        due = data.ArrayLayout(shape, geometry.lanes)
+        super().__init__({"i": In(kept), "o": Out(kept), "wanted": In(1), "due": Out(due)})
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        formats, pipeline = self.formats, Pipeline(m, compact=self.compact)
+        wanted = Timed(self.wanted, name="wanted", reset=True)
+        out_time = neuron.cost_time(formats) - (self.packed and not self.compact)
+        m.submodules.line = line = LineBuffer(self.i.data.shape().size, self.capacity)
+        m.d.comb += [
+            line.push.eq(self.i.valid),
+            line.i.eq(self.i.data),
+            line.pop.eq(pipeline.at(wanted, out_time - LineBuffer.delay)),
+            self.o.valid.eq(pipeline.at(wanted, out_time)),
+            self.o.data.eq(line.o),
+        ]
+        for kept, due in zip(self.o.data, self.due, strict=True):
+            entry = Timed(kept, out_time)
+            if self.packed:
+                entry = pipeline.pause("costs", lambda word: packing.unpack_costs(word, formats), entry)
+            m.d.comb += due.eq(pipeline.at(entry, neuron.cost_time(formats)))
+        return m
+
+
+def queue_costs(
+    m: Module, formats: Formats, geometry: Geometry, source: Any, stages: int, capacity: int
+) -> list[EntryQueue]:
+    """A queue for each stage, the first fed by `source` and each of the others by the one before."""
+    pipeline, queues = Pipeline(m, compact=geometry.compact), []
+    for index in range(stages):
+        # The first stage's costs may come too late for the registers that packing needs at a fast clock.
+        packed = packing.packs_costs(formats) and (index > 0 or geometry.compact)
+        queue = EntryQueue(formats, geometry, layouts.costs(formats), capacity, packed=packed)
+        m.submodules[f"costs_{index + 1}"] = queue
+        if source.data.shape() == queue.i.data.shape():
+            wiring.connect(m, source, queue.i)
+        else:
+            for plain, kept in zip(source.data, queue.i.data, strict=True):
+                found = packing.pack_costs(pipeline, Timed(plain, name="costs"), formats)
+                m.d.comb += kept.eq(pipeline.at(found, found.time))
+            priced = Timed(source.valid, name="priced", reset=True)
+            m.d.comb += queue.i.valid.eq(pipeline.at(priced, found.time))
+        queues.append(queue)
+        source = queue.o
+    return queues
