@@ -7,16 +7,22 @@ from latticeseg.floating.layout import Gaussians, Pixels
 from latticeseg.jit.compiler import inlined
 from latticeseg.jit.vectors import (
     LANES,
+    RUN,
     Vector,
     deinterleave,
-    load,
+    load_bytes,
     load_padded,
+    load_run,
     minimum,
-    splat,
+    splat_run,
     store,
+    to_floats,
     where,
 )
 from latticeseg.params import Spec
+
+_GRID = 8.0
+"""Adding this and taking it off again rounds a cost so that a score, in float32, is exact."""
 
 
 def limits_of(spec: Spec) -> tuple[float, float, float]:
@@ -56,41 +62,62 @@ def split_channels(pixels: Pixels, first: int, planar: np.ndarray) -> None:
 
 
 @inlined
-def price(
-    planar: np.ndarray, gaussians: Gaussians, scale: float, cells: np.ndarray, at: int, pitch: int
-) -> Vector:
-    """Write each class's cost above the cheapest, times `scale`, and return the cheapest (Eq. 8)."""
-    classes, channels = gaussians.means.shape
-    lowest, cheapest, closest = splat(np.inf), splat(0), splat(np.inf)
-    for k in range(classes):
-        cost = splat(gaussians.offsets[k])
+def split_run(pixels: Pixels, first: int, planar: np.ndarray) -> None:
+    """The same for a run of pixels. `planar` has room for twice that."""
+    channels = pixels.channels
+    index, copy = first * channels, channels * RUN if channels > 1 else 0
+    if pixels.narrow.size:
+        for x in range(0, channels * RUN, RUN):
+            store(planar, copy + x, to_floats(load_bytes(pixels.narrow, index + x)))
+    else:
+        for x in range(0, channels * RUN, LANES):
+            store(planar, copy + x, load_padded(pixels.wide, index + x))
+    if channels == 3:
+        red, green, blue = deinterleave(
+            load_run(planar, 3 * RUN), load_run(planar, 4 * RUN), load_run(planar, 5 * RUN)
+        )
+        store(planar, 0, red)
+        store(planar, RUN, green)
+        store(planar, 2 * RUN, blue)
+    elif channels > 1:
         for channel in range(channels):
-            distance = load(planar, channel * LANES) - gaussians.means[k, channel]
-            cost += distance * distance * gaussians.precisions[k, channel]
-        store(cells, at + k * pitch, cost)
-        cheapest = where(cost < lowest, k, cheapest)
-        lowest, closest = minimum(cost, lowest), minimum(cost - gaussians.floors[k], closest)
-    limit = where(closest > gaussians.limits[0], gaussians.limits[2], gaussians.limits[1])
-    for k in range(classes):
-        store(cells, at + k * pitch, minimum(load(cells, at + k * pitch) - lowest, limit) * scale)
-    return cheapest
+            for lane in range(RUN):
+                planar[channel * RUN + lane] = planar[copy + lane * channels + channel]
 
 
 @inlined
-def read_given(
-    given: np.ndarray,
+def price(
+    pixels: Pixels,
+    gaussians: Gaussians,
     classes: int,
     first: int,
-    count: int,
-    scale: float,
+    planar: np.ndarray,
     cells: np.ndarray,
     at: int,
     pitch: int,
-) -> Vector:
-    """As `price`, from planes of `count` given costs."""
-    lowest, cheapest = splat(np.inf), splat(0)
+) -> tuple[Vector, Vector, Vector]:
+    """Write each class's cost for the run of pixels from flat position `first`.
+
+    Returns the cheapest class (Eq. 8), its cost, and the most that another may cost above that.
+    """
+    lowest, cheapest, closest = splat_run(np.inf), splat_run(0), splat_run(np.inf)
+    if not gaussians.given.size:
+        split_run(pixels, first, planar)
     for k in range(classes):
-        cost = load_padded(given, k * count + first)
-        store(cells, at + k * pitch, cost * scale)
+        if gaussians.given.size:
+            cost = to_floats(load_bytes(gaussians.given, k * pixels.height * pixels.width + first))
+        else:
+            cost = splat_run(gaussians.offsets[k])
+            for channel in range(pixels.channels):
+                distance = load_run(planar, channel * RUN) - gaussians.means[k, channel]
+                cost += distance * distance * gaussians.precisions[k, channel]
+            closest = minimum(cost - gaussians.floors[k], closest)
+        store(cells, at + k * pitch, cost)
         cheapest, lowest = where(cost < lowest, k, cheapest), minimum(cost, lowest)
-    return cheapest
+    return cheapest, lowest, where(closest > gaussians.limits[0], gaussians.limits[2], gaussians.limits[1])
+
+
+@inlined
+def in_neighbours(cost: Vector, lowest: Vector, limit: Vector, scale: float) -> Vector:
+    """A cost above the cheapest, as the neighbours that it outweighs."""
+    return minimum(cost - lowest, limit) * scale + _GRID - _GRID

@@ -7,10 +7,21 @@ import numpy as np
 
 from latticeseg._support.errors import LatticesegError
 from latticeseg.fixed.formats import Formats
-from latticeseg.floating import estimation, planes
+from latticeseg.fixed.neuron import one_hot
+from latticeseg.floating import estimation, halves, planes
 from latticeseg.floating.costs import limits_of
-from latticeseg.floating.family import add_children, put_parents
-from latticeseg.floating.layout import Activations, Gaussians, Rule, Wiring, frozen, frozen_mask, pixels_of
+from latticeseg.floating.family import add_children, family_halves, put_parents
+from latticeseg.floating.halves_sweep import sweep_halves
+from latticeseg.floating.layout import (
+    Activations,
+    Gaussians,
+    Halves,
+    Rule,
+    Wiring,
+    frozen,
+    frozen_mask,
+    pixels_of,
+)
 from latticeseg.floating.sweep import most_iterations, sweep
 from latticeseg.jit.vectors import LANES
 from latticeseg.lattice.evidence import BARRED, EVIDENCE_BITS, Evidence
@@ -21,13 +32,23 @@ from latticeseg.picture.picture import Picture
 
 
 class FloatLattice(Lattice):
-    """Float32 neurons. With `skip_settled` off, every block is computed in every iteration."""
+    """Float32 neurons, or bytes where those give the same bits.
+
+    With `skip_settled` off, every block is computed in every iteration. With `narrow` off, all is float32.
+    """
 
     def __init__(
-        self, picture: Picture, spec: Spec, model: ClassModel | Evidence, skip_settled: bool = True
+        self,
+        picture: Picture,
+        spec: Spec,
+        model: ClassModel | Evidence,
+        skip_settled: bool = True,
+        narrow: bool = True,
     ) -> None:
         self.picture, self.spec = picture, spec
         self._skip_settled = skip_settled
+        default_rule = (spec.delta, spec.update, spec.weights) == (0.5, "clamp", "potts")
+        self._narrow = narrow and default_rule and spec.neurons <= halves.MOST_CLASSES
         self._pixels = pixels_of(picture.levels)
         self._model = None if isinstance(model, Evidence) else model
         self._given = None
@@ -56,6 +77,9 @@ class FloatLattice(Lattice):
 
     def activations(self) -> np.ndarray:
         classes, (height, width) = self.spec.neurons, self.picture.shape
+        if isinstance(self._state, Halves):
+            members = one_hot(self.labels, classes).view(np.uint8) + one_hot(self._state.seconds, classes)
+            return members * np.float32(0.5)
         padded = np.zeros((classes, height, self._blocks, LANES), np.float32)
         image = padded.reshape(classes, height, -1)[:, :, :width]
         np.equal(self.labels, np.arange(classes, dtype=np.uint8)[:, None, None], out=image)
@@ -67,7 +91,10 @@ class FloatLattice(Lattice):
         self._check("start", start, (self.spec.classes,) if start.ndim == 3 else ())
         if start.ndim == 2:
             self._state = self._one_hot(np.array(start, np.uint8, order="C"))
-            return
+        else:
+            self._state = self._all_soft(start)
+
+    def _all_soft(self, start: np.ndarray) -> Activations:
         classes, (height, width) = self.spec.neurons, self.picture.shape
         soft = np.zeros((height * self._blocks + 1, classes, LANES), np.float32)
         labels = np.empty((height, width), np.uint8)
@@ -76,7 +103,7 @@ class FloatLattice(Lattice):
             padded[: len(start), :width] = start[:, y]
             row[:] = padded.reshape(classes, -1, LANES).swapaxes(0, 1)
             labels[y] = start[:, y].argmax(axis=0)
-        self._state = Activations(labels, np.arange(1, len(soft), dtype=np.int32).reshape(height, -1), soft)
+        return Activations(labels, np.arange(1, len(soft), dtype=np.int32).reshape(height, -1), soft)
 
     def relax(self, iterations: int, links: Links) -> list[float]:
         if not 1 <= links.radius <= LANES:
@@ -116,6 +143,10 @@ class FloatLattice(Lattice):
     def family_votes(
         self, above: Self | None, below: Self | None, weights: tuple[float, float]
     ) -> np.ndarray:
+        levels = above, below, self
+        if weights == (1, 1) and all(level is None or level._halves() for level in levels):
+            upper, lower, _ = (None if level is None else level._halves() for level in levels)
+            return family_halves(upper, lower, (self.spec.neurons, *self.picture.shape))
         if above is None:
             self._votes.fill(0)
         else:
@@ -123,6 +154,14 @@ class FloatLattice(Lattice):
         if below is not None:
             add_children(self._votes, np.ascontiguousarray(below.activations()), np.float32(weights[1]))
         return self._votes
+
+    def child_counts(self) -> np.ndarray:
+        height, width = self.picture.shape
+        shape = self.spec.neurons, -(-height // 2), -(-width // 2)
+        return family_halves(None, Halves(self.labels, self.labels), shape) >> 1
+
+    def _halves(self) -> Halves | None:
+        return self._state if self.labels.size and isinstance(self._state, Halves) else None
 
     @functools.cached_property
     def _votes(self) -> np.ndarray:
@@ -141,7 +180,10 @@ class FloatLattice(Lattice):
         if array is not None and array.shape != shape:
             raise LatticesegError(f"{name} must have the shape {shape}, not {array.shape}")
 
-    def _one_hot(self, labels: np.ndarray) -> Activations:
+    def _one_hot(self, labels: np.ndarray) -> Activations | Halves:
+        return Halves(labels, labels) if self._narrow else self._no_soft(labels)
+
+    def _no_soft(self, labels: np.ndarray) -> Activations:
         slots = np.zeros((len(labels), self._blocks), np.int32)
         return Activations(labels, slots, np.empty((0, self.spec.neurons, LANES), np.float32))
 
@@ -152,6 +194,7 @@ class FloatLattice(Lattice):
     def _gaussians(self) -> Gaussians:
         means = precisions = np.empty((0, 0))
         offsets = floors = np.empty(0)
+        limits = limits_of(self.spec) if self._given is None else (np.inf,) * 3
         if self._given is None and self._model is not None:
             variances = np.maximum(self._model.variances, self.picture.variance_floor)
             means, precisions = self._model.means, 0.5 / variances
@@ -160,9 +203,7 @@ class FloatLattice(Lattice):
                 means, precisions = (np.pad(term, [(0, 1), (0, 0)]) for term in (means, precisions))
                 offsets, floors = np.append(offsets, self._flat), np.append(floors, -np.inf)
         terms = [np.array(term, np.float32, order="C") for term in (means, precisions, offsets, floors)]
-        return Gaussians(
-            terms[0], terms[1], terms[2], terms[3], limits_of(self.spec), frozen(self._given, np.uint8)
-        )
+        return Gaussians(terms[0], terms[1], terms[2], terms[3], limits, frozen(self._given, np.uint8))
 
     def _pass(self, iterations: int, links: Links) -> list[float]:
         spec = self.spec
@@ -181,15 +222,36 @@ class FloatLattice(Lattice):
             cost_scale=1 / (units * nats_a_neighbour) if spec.data_term else 0.0,
             skip_settled=self._skip_settled,
         )
+        if isinstance(self._state, Halves) and not self._fits_bytes(links):
+            self._state = self._widened(self._state)
         parts = links.edges, links.active, links.votes, links.strengths
         wired = links.radius > 1 or any(part is not None for part in parts)
         wiring = None
         if wired or paper_weights or normalize:
+            votes, narrow = links.votes, isinstance(self._state, Halves)
+            if votes is not None and votes.dtype == np.uint8 and not narrow:
+                votes = votes * np.float32(0.5)
             wiring = Wiring(
                 frozen_mask(links.edges),
                 frozen_mask(links.active),
-                frozen(links.votes, np.float32),
+                frozen(votes, np.uint8 if narrow else np.float32),
                 frozen(links.strengths, np.uint8),
             )
-        self._state, energies = sweep(rule, wiring, self._pixels, self._gaussians(), self._state)
+        given = rule, wiring, self._pixels, self._gaussians()
+        if isinstance(self._state, Halves):
+            self._state, energies = sweep_halves(*given, self._state)
+        else:
+            self._state, energies = sweep(*given, self._state)
         return energies
+
+    def _fits_bytes(self, links: Links) -> bool:
+        if links.strengths is not None or (links.edges is not None and links.radius > 1):
+            return False
+        if self.spec.data_term:
+            return links.radius == 1 and links.votes is None
+        return links.radius <= halves.WIDEST and (links.votes is None or links.votes.dtype == np.uint8)
+
+    def _widened(self, state: Halves) -> Activations:
+        if np.array_equal(state.labels, state.seconds):
+            return self._no_soft(state.labels)
+        return self._all_soft(self.activations())._replace(labels=state.labels)

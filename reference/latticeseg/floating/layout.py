@@ -59,6 +59,18 @@ class Activations(NamedTuple):
     """`(slots, classes, 16)` float32."""
 
 
+class Halves(NamedTuple):
+    """Activations of 0, ½ or 1, as the classes that hold each pixel's two halves: `(H, W)` uint8."""
+
+    labels: np.ndarray
+    """Empty for each pixel's cheapest class."""
+    seconds: np.ndarray
+    """The label again if the pixel is one-hot, or `NOBODY`."""
+
+
+NOBODY = 255
+
+
 class Wiring(NamedTuple):
     """The arrays of `Links`, with masks as uint8, and empty where there is none."""
 
@@ -72,9 +84,9 @@ class Ring(NamedTuple):
     """One thread's rows in flight. A plane holds a tile's width, with a block of zeros at either end."""
 
     cells: np.ndarray
-    """`(depth, planes, pitch)` float32."""
+    """`(depth, planes, pitch)` float32 or, for `Halves`, int8."""
     spare: np.ndarray
-    """Float32 room for one row's intermediate values."""
+    """Room of that type for one row's intermediate values."""
     stirred: np.ndarray
     """`(depth, iterations + 1)` intp: a bit for each block that a row's last changes can reach."""
     awake: np.ndarray

@@ -18,8 +18,8 @@ def eight_sum(cells: np.ndarray, above: int, here: int, below: int) -> Vector:
 def column_sums(ring: Ring, rule: Rule, rows: np.ndarray, source: int, x: int, out: int) -> None:
     """The first half of a square's sum: down the columns of the `rows`, into planes of `spare`."""
     for k in range(rule.classes):
-        column = splat(0)
-        for row in range(2 * rule.radius + 1):
+        column = load(ring.cells, rows[0] + source + k * ring.pitch + x)
+        for row in range(1, 2 * rule.radius + 1):
             column += load(ring.cells, rows[row] + source + k * ring.pitch + x)
         store(ring.spare, out + k * ring.pitch + x, column)
 

@@ -35,10 +35,10 @@ def raised(before: Vector, wins: Mask, delta: float) -> Vector:
 
 
 @inlined
-def reach(changed: Mask, radius: int) -> int:
+def reach(changed: Mask, radius: int, width: int) -> int:
     """Three bits: whether these lanes can be heard in the block before, their own, and the one after."""
     lanes, margin = bits(changed), (1 << radius) - 1
-    return ((lanes & margin) != 0) | (lanes != 0) << 1 | (lanes >> (LANES - radius) != 0) << 2
+    return ((lanes & margin) != 0) | (lanes != 0) << 1 | (lanes >> (width - radius) != 0) << 2
 
 
 @inlined
@@ -145,5 +145,5 @@ def update(
 
         if tile.own_from <= block < tile.own_to:
             energy += motion
-        stirred |= reach(changed, rule.radius) << block
+        stirred |= reach(changed, rule.radius, LANES) << block
     return stirred >> 1, total(energy)

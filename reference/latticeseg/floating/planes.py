@@ -5,18 +5,22 @@ from typing import NamedTuple
 import numpy as np
 
 from latticeseg.fixed.formats import NAT_FRACTION
-from latticeseg.floating.costs import limits_of, split_channels
+from latticeseg.floating.costs import limits_of, split_run
 from latticeseg.floating.layout import Pixels, pixels_of
+from latticeseg.floating.sweep import aligned_zeros
 from latticeseg.jit.compiler import inlined, kernel
 from latticeseg.jit.threads import share
 from latticeseg.jit.vectors import (
     LANES,
+    RUN,
     Vector,
     claim,
     load,
     load_padded,
+    load_run,
     minimum,
     splat,
+    splat_run,
     store,
     store_first,
     where,
@@ -53,8 +57,8 @@ def price_colours(picture: Picture, colours: Colours, spec: Spec, scale: float) 
     taken = np.zeros(1, np.intp)
 
     def work() -> None:
-        planar = np.empty(2 * pixels.channels * LANES, np.float32)
-        _price(pixels, prices, planar, np.empty((colours.classes + 1) * LANES, np.float32), costs, taken)
+        planar, totals = aligned_zeros(2 * pixels.channels * RUN), aligned_zeros((colours.classes + 1) * RUN)
+        _price(pixels, prices, planar, totals, costs, taken)
 
     share(work, -(-costs[0].size // _JOB))
     return costs
@@ -64,16 +68,16 @@ def price_colours(picture: Picture, colours: Colours, spec: Spec, scale: float) 
 def _misfit(planar: np.ndarray, rows: np.ndarray, j: int) -> Vector:
     channels = rows.shape[1]
     if channels == 3:
-        red, green, blue = load(planar, 0), load(planar, LANES), load(planar, 2 * LANES)
+        red, green, blue = load_run(planar, 0), load_run(planar, RUN), load_run(planar, 2 * RUN)
         first = red * rows[j, 0, 0] + rows[j, 0, 3]
         second = red * rows[j, 1, 0] + rows[j, 1, 3] + green * rows[j, 1, 1]
         third = red * rows[j, 2, 0] + rows[j, 2, 3] + (green * rows[j, 2, 1] + blue * rows[j, 2, 2])
         return first * first + second * second + third * third
-    misfit = splat(0)
+    misfit = splat_run(0)
     for row in range(channels):
-        deviation = splat(rows[j, row, channels])
+        deviation = splat_run(rows[j, row, channels])
         for channel in range(row + 1):
-            deviation += load(planar, channel * LANES) * rows[j, row, channel]
+            deviation += load_run(planar, channel * RUN) * rows[j, row, channel]
         misfit += deviation * deviation
     return misfit
 
@@ -88,26 +92,26 @@ def _price(
     taken: np.ndarray,
 ) -> None:
     count, classes = pixels.height * pixels.width, len(prices.ends)
-    store(totals, classes * LANES, splat(prices.flat))
+    store(totals, classes * RUN, splat_run(prices.flat))
     while True:
         start = claim(taken, _JOB)
         if start >= count:
             return
-        for first in range(start, min(start + _JOB, count), LANES):
-            split_channels(pixels, first, planar)
-            lowest, closest, j = splat(prices.flat), splat(np.inf), 0
+        for first in range(start, min(start + _JOB, count), RUN):
+            split_run(pixels, first, planar)
+            lowest, closest, j = splat_run(prices.flat), splat_run(np.inf), 0
             for k in range(classes):
-                best, its_misfit = splat(np.inf), splat(0)
+                best, its_misfit = splat_run(np.inf), splat_run(0)
                 while j < prices.ends[k]:
                     misfit = _misfit(planar, prices.rows, j)
                     cost = misfit + prices.offsets[j]
                     best, its_misfit = minimum(cost, best), where(cost < best, misfit, its_misfit)
                     j += 1
-                store(totals, k * LANES, best)
+                store(totals, k * RUN, best)
                 lowest, closest = minimum(best, lowest), minimum(its_misfit, closest)
             limit = where(closest > prices.limits[0], prices.limits[2], prices.limits[1])
             for k in range(len(costs)):
-                above = minimum(load(totals, k * LANES) - lowest, limit) * prices.scale
+                above = minimum(load_run(totals, k * RUN) - lowest, limit) * prices.scale
                 # Rounding up leaves the cheapest class the only one at zero.
                 store_first(costs, k * count + first, minimum(above + 0.999, BARRED), count - first)
 

@@ -8,8 +8,9 @@ from latticeseg.floating import neuron, transfer
 from latticeseg.floating.layout import PLANES, Activations, Gaussians, Pixels, Ring, Rule, Tile, Wiring
 from latticeseg.jit.compiler import inlined, kernel
 from latticeseg.jit.threads import share, thread_count
-from latticeseg.jit.vectors import LANES, claim
+from latticeseg.jit.vectors import LANES, RUN, claim
 
+_LINE = 64
 _RING_BYTES = 400_000
 _MAX_BLOCKS = 56
 """With its rim, a tile's row must fit the bits of a word."""
@@ -121,11 +122,11 @@ def _sweep_tiles(
         )
 
 
-def aligned_zeros(*shape: int) -> np.ndarray:
-    """Float32 that begins on a cache line."""
-    room = np.zeros(math.prod(shape) + LANES, np.float32)
-    start = -room.ctypes.data // 4 % LANES
-    return room[start : start - LANES].reshape(shape)
+def aligned_zeros(*shape: int, dtype: type = np.float32) -> np.ndarray:
+    """An array that begins on a cache line."""
+    room = np.zeros(math.prod(shape) * np.dtype(dtype).itemsize + _LINE, np.uint8)
+    start = -room.ctypes.data % _LINE
+    return room[start : start - _LINE].view(dtype).reshape(shape)
 
 
 def sweep(
@@ -137,8 +138,9 @@ def sweep(
     planes += 4 if wiring is not None and wiring.strengths.size else 0
     widest = min(max(_RING_BYTES // (depth * planes * LANES * 4), 12), _MAX_BLOCKS)
     down, across = -(-pixels.height // _TILE_ROWS), -(-blocks // widest)
+    # Pricing goes by runs, and so overshoots.
     # An odd count of cache lines keeps the planes out of each other's cache sets.
-    pitch = (-(-blocks // across) + 4 | 1) * LANES
+    pitch = (-(-blocks // across) + 3 + RUN // LANES | 1) * LANES
 
     # Pages of `soft` that no block needs are never touched, and take no memory.
     room = max(room, _SOFT_BYTES // (rule.classes * LANES * 4), len(old.soft))
@@ -152,7 +154,7 @@ def sweep(
     taken, used = np.zeros(1, np.intp), np.zeros(1, np.intp)
 
     def work() -> None:
-        spare = aligned_zeros(max(rule.classes * (LANES + pitch), 2 * pixels.channels * LANES))
+        spare = aligned_zeros(max(rule.classes * (LANES + pitch), 2 * pixels.channels * RUN))
         stirred = np.zeros((depth, rule.iterations + 1), np.intp)
         ring = Ring(aligned_zeros(depth, planes, pitch), spare, stirred, np.zeros(depth, np.intp), pitch)
         rows = np.zeros(2 * rule.radius + 1, np.intp)

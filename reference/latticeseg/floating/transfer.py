@@ -20,11 +20,13 @@ from latticeseg.floating.neuron import reach
 from latticeseg.jit.compiler import inlined
 from latticeseg.jit.vectors import (
     LANES,
+    RUN,
     bits,
     claim,
     first_lanes,
     load,
     load_padded,
+    load_run,
     maximum,
     minimum,
     splat,
@@ -64,19 +66,21 @@ def enter_row(
     """
     cells, pitch, classes = ring.cells, ring.pitch, rule.classes
     awake = restless = 0
+    for x in range(0, tile.blocks * LANES if rule.cost_scale or not state.labels.size else 0, RUN):
+        at, first = here + LANES + x, y * pixels.width + tile.first_block * LANES + x
+        planes = at + (PLANES + 2 * classes) * pitch
+        start, lowest, limit = costs.price(
+            pixels, gaussians, classes, first, ring.spare, cells, planes, pitch
+        )
+        store(cells, at + WINNER * pitch, start)
+        for plane in range(planes, planes + classes * pitch, pitch):
+            store(cells, plane, costs.in_neighbours(load_run(cells, plane), lowest, limit, rule.cost_scale))
     for block in range(tile.blocks):
         column = (tile.first_block + block) * LANES
         at, first = here + (block + 1) * LANES, y * pixels.width + column
         live = inside = first_lanes(pixels.width - column)
-        label, slot = splat(0), 0
+        label, slot = load(cells, at + WINNER * pitch), 0
         planes, count = at + (PLANES + 2 * classes) * pitch, pixels.height * pixels.width
-        if gaussians.given.size:
-            label = costs.read_given(
-                gaussians.given, classes, first, count, rule.cost_scale, cells, planes, pitch
-            )
-        elif rule.cost_scale or not state.labels.size:
-            costs.split_channels(pixels, first, ring.spare)
-            label = costs.price(ring.spare, gaussians, rule.cost_scale, cells, planes, pitch)
         if state.labels.size:
             cheapest = label
             label, slot = load_padded(state.labels, first), state.slots[y, tile.first_block + block]
@@ -112,7 +116,7 @@ def near_borders(ring: Ring, radius: int, blocks: int, above: int, here: int) ->
         at = WINNER * ring.pitch + (block + 1) * LANES
         label = load(ring.cells, here + at)
         differs = (label != load(ring.cells, here + at - 1)) | (label != load(ring.cells, above + at))
-        stirred |= reach(differs, radius) << block
+        stirred |= reach(differs, radius, LANES) << block
     return stirred >> 1
 
 

@@ -27,7 +27,7 @@ class Links:
     active: np.ndarray | None = None
     """`(H, W)` mask of the pixels that update; the others keep their activations and label."""
     votes: np.ndarray | None = None
-    """`(classes, H, W)` from `family_votes`, in the engine's own activations: added to the neighbour sums."""
+    """`(classes, H, W)` from `family_votes`, in the engine's own units: added to the neighbour sums."""
     strengths: np.ndarray | None = None
     """`(4, H, W)` uint8, for radius 1 and no edges: each pixel's links to its neighbours at `ONWARD`, in
     parts of `FULL_LINK`."""
@@ -81,6 +81,10 @@ class Lattice(abc.ABC):
         self, above: Self | None, below: Self | None, weights: tuple[float, float]
     ) -> np.ndarray:
         """What each site hears of its 4 parents and 16 children, given what one of each counts for."""
+
+    @abc.abstractmethod
+    def child_counts(self) -> np.ndarray:
+        """uint8, for each class and site of the level above: how many of its 16 children have that label."""
 
     @abc.abstractmethod
     def reestimate(self) -> None:

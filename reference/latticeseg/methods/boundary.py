@@ -8,8 +8,12 @@ from latticeseg.params import Spec
 from latticeseg.picture.picture import Picture
 
 
-def find_edges(picture: Picture, spec: Spec) -> np.ndarray:
-    """The `(H, W)` mask of the detector that `spec` names."""
+def find_edges(picture: Picture, spec: Spec, engine: str = "fixed") -> np.ndarray:
+    """The `(H, W)` mask of the detector that `spec` names. Both engines find the same."""
+    if spec.edge_detector == "sobel" and engine == "float":
+        from latticeseg.floating import edges
+
+        return edges.sobel_edges(picture.codes(), Formats.of(spec).edge_threshold)
     if spec.edge_detector == "sobel":
         return sobel_edges(picture.codes(), Formats.of(spec).edge_threshold)
     from latticeseg.methods.canny import canny_edges

@@ -6,10 +6,12 @@ import pytest
 
 from latticeseg._support.errors import LatticesegError
 from latticeseg.discs import make_discs
+from latticeseg.fixed.edges import sobel_edges
 from latticeseg.fixed.lattice import FixedLattice
-from latticeseg.floating import sweep
+from latticeseg.floating import edges, halves_sweep, sweep
 from latticeseg.floating.lattice import FloatLattice
 from latticeseg.jit.threads import using_threads
+from latticeseg.lattice.evidence import Evidence
 from latticeseg.lattice.model import ClassModel
 from latticeseg.lattice.operations import Links
 from latticeseg.params import Params
@@ -69,8 +71,8 @@ def iterate_by_the_equations(before, labels, costs, params, links):
         for v, u in ((y + dy, x + dx) for dy, dx in steps):
             if not (0 <= v < height and 0 <= u < width):
                 continue
-            edges = links.edges
-            if edges is None or not (edges[v, u] or (v != y and u != x and edges[v, x] and edges[y, u])):
+            walls = links.edges
+            if walls is None or not (walls[v, u] or (v != y and u != x and walls[v, x] and walls[y, u])):
                 heard += before[:, v, u]
         scores = weights @ heard * 8 * params.smoothness / len(steps)
         if params.method == "mrf":
@@ -93,10 +95,11 @@ def check_against_the_equations(picture, model, params, links, iterations):
         activations, labels, sure = iterate_by_the_equations(before, labels, costs, params, links)
         energies.append(np.square(activations - before).sum())
         assert sure.all()
-    lattice = FloatLattice(picture, params, model)
-    assert lattice.relax(iterations, links) == pytest.approx(energies, rel=1e-5)
-    np.testing.assert_array_equal(lattice.labels, labels)
-    np.testing.assert_allclose(lattice.activations(), activations, atol=1e-6)
+    for narrow in True, False:
+        lattice = FloatLattice(picture, params, model, narrow=narrow)
+        assert lattice.relax(iterations, links) == pytest.approx(energies, rel=1e-5)
+        np.testing.assert_array_equal(lattice.labels, labels)
+        np.testing.assert_allclose(lattice.activations(), activations, atol=1e-6)
 
 
 @pytest.mark.parametrize("kind", LINKS)
@@ -177,8 +180,52 @@ def test_fusing_tiling_and_skipping_each_give_the_dense_result(options, kind, mo
     check([13], skip_settled=True)
     monkeypatch.setattr(sweep, "_TILE_ROWS", 7)
     monkeypatch.setattr(sweep, "_MAX_BLOCKS", 2)
+    monkeypatch.setattr(halves_sweep, "_TILE_ROWS", (7, 7))
+    monkeypatch.setattr(halves_sweep, "_MAX_RUNS", 1)
     check([13], skip_settled=False)
     check([3, 10], skip_settled=True)
+
+
+@pytest.mark.parametrize("kind", [*LINKS, "widest"])
+@pytest.mark.parametrize(
+    ("shape", "options"),
+    [
+        ((70, 333), {"classes": 4}),
+        ((70, 333), {"classes": 4, "method": "csnn"}),
+        ((20, 129), {"classes": 16, "smoothness": 1.25}),
+        ((20, 128), {"classes": 2, "smoothness": 0.2, "robust": False}),
+        ((20, 65), {"classes": 3, "reject": 2, "smoothness": 5}),
+        ((200, 1), {"classes": 3}),
+        ((90, 7), {"classes": 5, "method": "csnn"}),
+    ],
+    ids=str,
+)
+def test_bytes_give_the_bits_of_floats(shape, options, kind, monkeypatch):
+    monkeypatch.setattr(halves_sweep, "_TILE_ROWS", (9, 9))
+    monkeypatch.setattr(halves_sweep, "_MAX_RUNS", 2)
+    params = Params(**options).resolve()
+    picture, model = scene(shape, params.classes)
+    links = Links(4) if kind == "widest" else links_of(kind, shape, params.neurons)
+    if links.votes is not None:
+        links = dataclasses.replace(links, votes=(4 * links.votes).astype(np.uint8))
+    # Multiples of 16 make many ties.
+    costs = np.random.default_rng(0).integers(9, size=(params.neurons, *shape), dtype=np.uint8) * 16
+    for prices in model, Evidence(costs):
+        found = []
+        for narrow in True, False:
+            lattice = FloatLattice(picture, params, prices, narrow=narrow)
+            energies = lattice.relax(1, Links()) + lattice.relax(10, links)
+            found.append((energies, lattice.labels, lattice.activations()))
+        np.testing.assert_equal(*found)
+
+
+@pytest.mark.parametrize(
+    ("shape", "top"), [((200, 131, 3), 255), ((5, 66, 1), 4095), ((3, 3, 5), 255), ((9, 2, 3), 255)]
+)
+def test_the_compiled_detector_is_the_fixed_one(shape, top):
+    codes = np.random.default_rng(0).integers(top + 1, size=shape).astype(np.min_scalar_type(top))
+    for threshold in 1, 2 * top, 4 * top:
+        np.testing.assert_array_equal(edges.sobel_edges(codes, threshold), sobel_edges(codes, threshold))
 
 
 @pytest.mark.parametrize("options", [{}, {"delta": 0.1, **RULES[3]}], ids=str)

@@ -4,7 +4,8 @@ from skimage import data, measure
 
 from latticeseg import segment
 from latticeseg.fixed.family import child_sums, parent_sums, votes
-from latticeseg.floating.family import add_children, put_parents
+from latticeseg.floating.family import add_children, family_halves, put_parents
+from latticeseg.floating.layout import NOBODY, Halves
 from latticeseg.methods.pyramid import level_weights
 
 
@@ -25,6 +26,23 @@ def test_the_sums_follow_the_links_between_levels(shape):
     assert lower.tolist() == (4 * down.T @ above @ across).tolist()
     assert child_sums(below.astype(int)).tolist() == above.tolist()
     assert parent_sums(above.astype(int), shape).tolist() == (down.T @ above @ across).tolist()
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (2, 3), (7, 128), (261, 259)])
+def test_the_sums_of_halves_follow_them_too(shape):
+    random, shapes = np.random.default_rng(0), [-(-np.array(shape) // 2**level) for level in range(3)]
+    below, above = (Halves(*random.choice(np.uint8([0, 1, 2, NOBODY]), (2, *size))) for size in shapes[::2])
+    low, high = (
+        (np.array(level) == np.arange(3)[:, None, None, None]).sum(axis=1) for level in (below, above)
+    )
+    children = family(shapes[0][0]) @ low @ family(shapes[0][1]).T
+    parents = family(shapes[1][0]).T @ high @ family(shapes[1][1])
+    for levels, sums in (
+        ((above, None), parents),
+        ((None, below), children),
+        ((above, below), parents + children),
+    ):
+        np.testing.assert_array_equal(family_halves(*levels, (3, *shapes[1])), sums)
 
 
 def test_the_fixed_engines_votes_are_whole_and_round_a_half_to_even():
