@@ -5,15 +5,13 @@ from collections.abc import Callable
 import numpy as np
 
 from latticeseg._support.errors import LatticesegError
+from latticeseg_sim.backends.ports import CAMERA_PINS, CONTROL, INPUT, OUTPUT, OUTPUT_STREAMS, payload
 from latticeseg_sim.compiled import Library, Simulator, Sink, Source, Transfers
 from latticeseg_sim.compiled.simulator import PERIOD_PS
 from latticeseg_sim.stimulus.vectors import Beats
 
-CONTROL = "s_axi_ctrl"
-INPUT, OUTPUT = "s_axis_video", "m_axis_video"
 RESET_CYCLES = 1
 _REPORT_CYCLES = 1 << 15
-_CAMERA_PINS = ["camera_data", "camera_vsync", "camera_de"]
 _REQUESTS = {"aw": ["awaddr"], "w": ["wdata", "wstrb"], "ar": ["araddr"]}
 _RESPONSES = {"b": ["bresp"], "r": ["rdata", "rresp"]}
 
@@ -23,10 +21,6 @@ Monitors = dict[str, tuple[list[str], str | None]]
 
 class HangError(LatticesegError):
     """The core stopped moving."""
-
-
-def payload(stream: str) -> list[str]:
-    return [f"{stream}_{name}" for name in ("tdata", "tuser", "tlast")]
 
 
 GUARDS = {
@@ -60,12 +54,21 @@ class CoreBench:
         self.progress: Callable[[int, int], None] | None = None
         """Called now and then with the input beats taken, and those queued."""
         if camera_period:
-            self._inputs = _CAMERA_PINS
+            self._inputs = CAMERA_PINS
             self.source = simulator.source(self._inputs, clock="camera_clk")
         else:
             self._inputs = payload(INPUT)
             self.source = simulator.source(self._inputs, f"{INPUT}_tvalid", f"{INPUT}_tready")
-        self.sink = simulator.sink(payload(OUTPUT), f"{OUTPUT}_tvalid", f"{OUTPUT}_tready")
+        self.sinks = {
+            name: simulator.sink(
+                [port for port in payload(stream) if port in library.widths],
+                f"{stream}_tvalid",
+                f"{stream}_tready",
+            )
+            for name, stream in OUTPUT_STREAMS.items()
+            if f"{stream}_tvalid" in library.widths
+        }
+        self.sink = self.sinks["output"]
         self.requests: dict[str, Source] = {}
         self.responses: dict[str, Sink] = {}
         if f"{CONTROL}_awaddr" in library.widths:
@@ -88,7 +91,7 @@ class CoreBench:
             source.clear()
         self.simulator["aresetn"] = 0
         self.simulator.run(RESET_CYCLES)
-        for sink in (self.sink, *self.responses.values()):
+        for sink in (*self.sinks.values(), *self.responses.values()):
             sink.forget_offer()
         self.simulator["aresetn"] = 1
         self.resets.append(self.simulator.cycle)

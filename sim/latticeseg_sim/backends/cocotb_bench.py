@@ -9,34 +9,42 @@ from typing import Any
 import cocotb
 import numpy as np
 from cocotb.clock import Clock
-from cocotb.triggers import ClockCycles, Event, First, RisingEdge
+from cocotb.triggers import ClockCycles, Event, FallingEdge, First, RisingEdge
 from cocotbext.axi import AxiLiteBus, AxiLiteMaster, AxiResp
 from cocotbext.axi.stream import define_stream
 
-from latticeseg_sim.backends.bench import CONTROL, INPUT, OUTPUT, RESET_CYCLES, payload
+from latticeseg_sim.backends.bench import RESET_CYCLES
+from latticeseg_sim.backends.ports import CAMERA_PINS, CONTROL, INPUT, OUTPUT_STREAMS, port_faults
+from latticeseg_sim.backends.watcher import Watcher
+from latticeseg_sim.compiled.simulator import PERIOD_PS
 from latticeseg_sim.stimulus import script
 from latticeseg_sim.stimulus.script import Observation, Script
 from latticeseg_sim.stimulus.vectors import Beats
 
 # AxiStreamSource ends each of its frames with tlast, so it could not send a broken line.
-VideoBus, VideoBeat, VideoSource, VideoSink, _ = define_stream(
+VideoBus, VideoBeat, VideoSource, _, _ = define_stream(
     "Video", ["tdata", "tuser", "tlast", "tvalid", "tready"]
 )
 
 
 class Bench:
-    def __init__(self, dut: Any, played: Script) -> None:
+    def __init__(self, dut: Any, played: Script, has_control: bool) -> None:
         self.dut, self.script, self.seen = dut, played, Observation()
         self.stopped = Event()
         self.cycle = self.progress = self.sent = 0
-        self.input_cycles: list[int] = []
-        self.output_cycles: list[int] = []
+        self.outputs = {
+            name: Watcher(dut, stream, self.seen.faults)
+            for name, stream in OUTPUT_STREAMS.items()
+            if hasattr(dut, f"{stream}_tvalid")
+        }
         clocking = {"clock": dut.aclk, "reset": dut.aresetn, "reset_active_level": False}
-        self.source = VideoSource(VideoBus.from_prefix(dut, INPUT), **clocking)
-        self.sink = VideoSink(VideoBus.from_prefix(dut, OUTPUT), **clocking)
-        channels = {"input": self.source, "output": self.sink}
-        self.handshakes = [self.source.ready, self.sink.valid]
-        if hasattr(dut, "irq"):
+        channels = {}
+        self.input: Watcher | None = None
+        if not played.camera_period:
+            self.source = channels["input"] = VideoSource(VideoBus.from_prefix(dut, INPUT), **clocking)
+            self.input = Watcher(dut, INPUT, self.seen.faults)
+        self.handshakes = []
+        if has_control:
             self.control = AxiLiteMaster(AxiLiteBus.from_prefix(dut, CONTROL), **clocking)
             writer, reader = self.control.write_if, self.control.read_if
             channels |= {name: getattr(writer, f"{name}_channel") for name in ("aw", "w", "b")}
@@ -48,6 +56,11 @@ class Bench:
                 channels[name].set_pause_generator(itertools.cycle(np.logical_not(pattern).tolist()))
 
     async def play(self) -> None:
+        Clock(self.dut.aclk, PERIOD_PS, "ps").start(start_high=False)
+        if period := self.script.camera_period:
+            self.set_pins(0, 0, 0)
+            Clock(self.dut.camera_clk, period + period % 2, "ps").start(start_high=False)
+        self.set_ready()
         await self.reset()
         cocotb.start_soon(self.watch())
         for action in self.script.actions:
@@ -56,6 +69,8 @@ class Bench:
 
     async def act(self, action: script.Action) -> None:
         match action:
+            case script.Send(beats, not_before) if self.input is None:
+                await self.film(beats, np.broadcast_to(not_before, len(beats)).tolist())
             case script.Send(beats):
                 self.sent += len(beats)
                 for data, user, last in zip(
@@ -63,7 +78,8 @@ class Bench:
                 ):
                     self.source.send_nowait(VideoBeat(tdata=data, tuser=user, tlast=last))
             case script.Await(outputs):
-                while len(self.input_cycles) < self.sent or self.sink.count() < outputs:
+                taken = self.input.cycles if self.input else []
+                while len(taken) < self.sent or len(self.outputs["output"].beats) < outputs:
                     await RisingEdge(self.dut.aclk)
             case script.Idle(cycles) if cycles:
                 self.progress += cycles
@@ -86,6 +102,26 @@ class Bench:
                 await self.reset()
                 self.collect()
 
+    async def film(self, pins: Beats, clocks: list[int]) -> None:
+        edge, clock = RisingEdge(self.dut.camera_clk), -1
+        for due, *values in zip(clocks, pins.numbers(), pins.user.tolist(), pins.last.tolist(), strict=True):
+            for _ in range(max(due - clock, 1)):
+                await edge
+                clock, self.progress = clock + 1, self.cycle
+            self.set_pins(*values)
+        await edge
+
+    def set_pins(self, *values: int) -> None:
+        for name, value in zip(CAMERA_PINS, values, strict=True):
+            getattr(self.dut, name).value = int(value)
+
+    def set_ready(self) -> None:
+        for name in self.outputs:
+            pattern = self.script.pauses.get(name, [1])
+            getattr(self.dut, f"{OUTPUT_STREAMS[name]}_tready").value = int(
+                pattern[self.cycle % len(pattern)]
+            )
+
     async def read(self, address: int) -> int:
         answer = await self.control.read(address, 4)
         self.expect_okay(answer)
@@ -99,60 +135,53 @@ class Bench:
         self.dut.aresetn.value = 0
         await ClockCycles(self.dut.aclk, RESET_CYCLES)
         self.dut.aresetn.value = 1
+        await FallingEdge(self.dut.aclk)  # By now the watchers have seen the last edge.
 
     async def watch(self) -> None:
         """Stop at a hang, at an unknown value on an output, or when an offer changes."""
-        dut, edge, offer = self.dut, RisingEdge(self.dut.aclk), None
-        beat = [getattr(dut, name) for name in payload(OUTPUT)]
+        dut, edge = self.dut, RisingEdge(self.dut.aclk)
         while not self.seen.faults and self.seen.hang is None:
             await edge
             self.cycle += 1
-            valid = self.sink.valid.value == 1
-            watched = [*self.handshakes, *(beat if valid else [])]
-            if hasattr(self, "control") and self.control.read_if.r_channel.valid.value == 1:
-                watched.append(getattr(dut, f"{CONTROL}_rdata"))
+            resetting = dut.aresetn.value == 0
+            for output in self.outputs.values():
+                output.sample(self.cycle, resetting)
+            if self.input and self.input.sample(self.cycle, resetting):
+                self.progress = max(self.progress, self.cycle)
+            watched = self.handshakes
+            if watched and self.control.read_if.r_channel.valid.value == 1:
+                watched = [*watched, getattr(dut, f"{CONTROL}_rdata")]
             self.seen.faults += [
                 f"{port._name} is unknown (X)" for port in watched if not port.value.is_resolvable
             ]
-            now = [port.value for port in beat] if valid else None
-            if offer is not None and offer != now and dut.aresetn.value == 1:
-                self.seen.faults.append("the output channel changed or withdrew an offer before it was taken")
-            offer = None if self.sink.ready.value == 1 or dut.aresetn.value == 0 else now
-            for end, cycles in ((self.source, self.input_cycles), (self.sink, self.output_cycles)):
-                if end.valid.value == 1 and end.ready.value == 1:
-                    cycles.append(self.cycle)
-                    self.progress = max(self.progress, self.cycle if end is self.source else 0)
-            self.seen.input_waits += self.source.valid.value == 1 and self.source.ready.value == 0
-            self.seen.output_waits += valid and self.sink.ready.value == 0
+            self.set_ready()
             if self.cycle - self.progress > self.script.patience:
                 self.seen.hang = f"the core hung: {self.script.patience} clocks passed without progress"
         self.stopped.set()
 
     def collect(self) -> None:
-        taken = [self.sink.recv_nowait() for _ in range(self.sink.count())]
-        known = list(itertools.takewhile(lambda beat: all(v.is_resolvable for v in _fields(beat)), taken))
-        size = len(self.sink.bus.tdata) // 8
-        data = b"".join(int(beat.tdata).to_bytes(size, "little") for beat in known)
-        user, last = (np.array([int(_fields(beat)[n]) for beat in known], bool) for n in (1, 2))
-        self.seen.outputs.append(Beats(np.frombuffer(data, np.uint8).reshape(-1, size), user, last))
+        self.seen.outputs.append(self.outputs["output"].take())
 
-
-def _fields(beat: Any) -> tuple[Any, Any, Any]:
-    return beat.tdata, beat.tuser, beat.tlast
+    def finish(self) -> Observation:
+        self.collect()
+        seen, output = self.seen, self.outputs["output"]
+        seen.output_cycles, seen.output_waits = np.array(output.cycles), output.waits
+        if self.input:
+            seen.input_cycles, seen.input_waits = np.array(self.input.cycles), self.input.waits
+        return seen
 
 
 @cocotb.test()
 async def play_script(dut: Any) -> None:
     folder = Path(os.environ["LATTICESEG_JOB"])
-    bench = Bench(dut, pickle.loads((folder / "script.pickle").read_bytes()))
+    played, ports = pickle.loads((folder / "script.pickle").read_bytes())
+    result = folder / "observation.pickle"
+    if faults := port_faults(ports, {name: len(getattr(dut, name)) for name in ports if hasattr(dut, name)}):
+        result.write_bytes(pickle.dumps(Observation(faults=faults)))
+        return
+    bench = Bench(dut, played, "irq" in ports)
     try:
-        Clock(dut.aclk, 10, "ns").start(start_high=False)
         await First(cocotb.start_soon(bench.play()).complete, bench.stopped.wait())
     finally:
         # An X may make cocotbext-axi raise, which cancels this test; what was seen still counts.
-        bench.collect()
-        bench.seen.input_cycles, bench.seen.output_cycles = (
-            np.array(bench.input_cycles),
-            np.array(bench.output_cycles),
-        )
-        (folder / "observation.pickle").write_bytes(pickle.dumps(bench.seen))
+        result.write_bytes(pickle.dumps(bench.finish()))

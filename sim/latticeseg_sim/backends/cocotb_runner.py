@@ -15,12 +15,12 @@ from latticeseg._support.errors import LatticesegError
 from latticeseg._support.extras import require
 from latticeseg._support.files import atomic_write
 from latticeseg._support.programs import find_program, run_program
-from latticeseg_hdl.verilog.emission import TOP
+from latticeseg_sim.compiled import Sources
 from latticeseg_sim.stimulus.script import Observation, Script
 
 PROGRAMS = {"icarus": "iverilog", "verilator": "verilator"}
 WAVEFORM_SUFFIXES = {"icarus": ".fst", "verilator": ".vcd"}
-_BUILD_OPTIONS = {"icarus": [], "verilator": ["-Wno-fatal", "--x-initial", "unique"]}
+_BUILD_OPTIONS = {"icarus": [], "verilator": ["-Wno-fatal", "--x-initial", "unique", "--no-timing"]}
 _RUN_OPTIONS = {"icarus": [], "verilator": ["+verilator+rand+reset+2", "+verilator+seed+1"]}
 
 
@@ -31,22 +31,25 @@ def check_installed(simulator: str) -> None:
     find_program(PROGRAMS[simulator])
 
 
-def play_in_cocotb(played: Script, verilog: str, simulator: str, waveform: Path | None = None) -> Observation:
-    """`waveform` gets the whole run, in the format that `WAVEFORM_SUFFIXES` names."""
+def play_in_cocotb(
+    played: Script, sources: Sources, ports: dict[str, int], simulator: str, waveform: Path | None = None
+) -> Observation:
+    """The top must have `ports`. `waveform` gets the whole run, in the format of `WAVEFORM_SUFFIXES`."""
     check_installed(simulator)
     runner = require("cocotb_tools.runner", "sim").get_runner(simulator)
     runner.log.setLevel(logging.CRITICAL)
     with tempfile.TemporaryDirectory(prefix="latticeseg-") as scratch:
         job = Path(scratch)
-        (job / "script.pickle").write_bytes(pickle.dumps(played))
+        (job / "script.pickle").write_bytes(pickle.dumps((played, ports)))
+        sources.write(job)  # For $readmemh.
         waves = job / f"dump{WAVEFORM_SUFFIXES[simulator]}"
         # A failed run may exit; the observation and the results file say what became of it.
         with contextlib.suppress(SystemExit, RuntimeError):
             runner.test(
                 test_module="latticeseg_sim.backends.cocotb_bench",
-                hdl_toplevel=TOP,
+                hdl_toplevel=sources.top,
                 hdl_toplevel_lang="verilog",
-                build_dir=_built(runner, verilog, simulator, waveform is not None),
+                build_dir=_built(runner, sources, simulator, waveform is not None),
                 test_dir=job,
                 seed=0,
                 plusargs=[*_RUN_OPTIONS[simulator], f"+dumpfile_path={waves}"],
@@ -60,19 +63,21 @@ def play_in_cocotb(played: Script, verilog: str, simulator: str, waveform: Path 
                 log_file=job / "log.txt",
             )
         seen = _observation(job, simulator)
-        if waveform is not None:
+        if waveform is not None and waves.exists():  # Wrong ports end the run before its first clock.
             with atomic_write(waveform) as target:
                 shutil.copyfile(waves, target)
         return seen
 
 
-def _built(runner: Any, verilog: str, simulator: str, waves: bool) -> Path:
+def _built(runner: Any, sources: Sources, simulator: str, waves: bool) -> Path:
+    runners = require("cocotb_tools.runner", "sim")
+
     def build(folder: Path) -> None:
-        (folder / "core.v").write_text(verilog)
+        sources.write(folder)
         try:
             runner.build(
-                sources=[folder / "core.v"],
-                hdl_toplevel=TOP,
+                sources=[runners.Verilog(folder / name) for name in sources.compiled],
+                hdl_toplevel=sources.top,
                 build_dir=folder,
                 build_args=_BUILD_OPTIONS[simulator],
                 timescale=("1ns", "1ps"),
@@ -84,9 +89,7 @@ def _built(runner: Any, verilog: str, simulator: str, waves: bool) -> Path:
 
     version = run_program([PROGRAMS[simulator], "-V"]).partition("\n")[0]
     cocotb = importlib.metadata.version("cocotb"), require("cocotb", "sim").__file__
-    return cached_build(
-        simulator, [verilog.encode(), waves, _BUILD_OPTIONS[simulator], version, cocotb], build
-    )
+    return cached_build(simulator, [sources, waves, _BUILD_OPTIONS[simulator], version, cocotb], build)
 
 
 def _observation(job: Path, simulator: str) -> Observation:
@@ -101,4 +104,4 @@ def _observation(job: Path, simulator: str) -> Observation:
 def _failure(simulator: str, log: Path) -> LatticesegError:
     lines = log.read_text(errors="replace").splitlines() if log.exists() else []
     complaint = next((line for line in lines if "error" in line.lower()), "it gave no reason")
-    return LatticesegError(f"{simulator} failed: {complaint.strip()}")
+    return LatticesegError(f"{simulator} failed: {complaint.replace(f'{log.parent}/', '').strip()}")

@@ -7,7 +7,7 @@ from latticeseg_sim.stimulus.script import Observation, Script
 
 def play(played: Script, bench: CoreBench) -> Observation:
     """Run the script on a fresh bench, to its end or to a hang."""
-    channels = {"input": bench.source, "output": bench.sink, **bench.requests, **bench.responses}
+    channels = {"input": bench.source, **bench.sinks, **bench.requests, **bench.responses}
     for name, pattern in played.pauses.items():
         if name in channels:
             channels[name].pause(pattern)
@@ -19,7 +19,7 @@ def play(played: Script, bench: CoreBench) -> Observation:
     except HangError as error:
         seen.hang = str(error)
     seen.outputs.append(bench.receive())
-    for name, sink in {"output": bench.sink, **bench.responses}.items():
+    for name, sink in (bench.sinks | bench.responses).items():
         if sink.violations:
             seen.faults.append(f"the {name} channel changed or withdrew an offer before it was taken")
     pairs = [("aw", "b"), ("w", "b"), ("ar", "r")] if bench.requests and not seen.hang else []

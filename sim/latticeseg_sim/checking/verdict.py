@@ -1,6 +1,7 @@
 """Holds what a simulator saw against what the oracle expected."""
 
 import dataclasses
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -58,9 +59,21 @@ class Verdict:
     def passed(self) -> bool:
         return not (self.mismatches or self.faults)
 
-    def complaints(self) -> list[str]:
+    def complaints(self, most_faults: int | None = None) -> list[str]:
         first = [f"first difference: {self.first_difference}"] if self.first_difference else []
-        return [*first, *self.faults, *([f"waveform: {self.waveform}"] if self.waveform else [])]
+        return [
+            *first,
+            *self.faults[:most_faults],
+            *([f"waveform: {self.waveform}"] if self.waveform else []),
+        ]
+
+
+def summed(verdicts: Sequence[Verdict]) -> Verdict:
+    """The counts of all, with the complaints of the first that failed."""
+    counts = ("frames", "pixels", "pixel_updates", "mismatches", "cycles", "registers_read")
+    first = min(verdicts, key=lambda each: (each.passed, not each.waveform), default=Verdict())
+    totals: dict = {name: sum(getattr(each, name) for each in verdicts) for name in counts}
+    return dataclasses.replace(first, hung=any(each.hung for each in verdicts), **totals)
 
 
 def judge(scenario: Scenario, seen: Observation) -> Verdict:

@@ -1,7 +1,7 @@
 """One co-simulation job, from frames and traffic to a report."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,13 +11,17 @@ from latticeseg.methods.schedule import Progress
 from latticeseg_hdl.design import Design
 from latticeseg_hdl.video.rasters import VideoTiming
 from latticeseg_sim.backends import cocotb_runner
+from latticeseg_sim.backends.sources import verilog_of
+from latticeseg_sim.checking import parts
+from latticeseg_sim.checking.corners import Bin
+from latticeseg_sim.checking.coverage import reached_by
 from latticeseg_sim.checking.locate import tap_monitors
-from latticeseg_sim.checking.regression import regression
+from latticeseg_sim.checking.pins import PinScenario
 from latticeseg_sim.checking.verdict import Verdict
-from latticeseg_sim.cosimulation import Recording, Run, cosimulate, scenario_for, send_frames
+from latticeseg_sim.compiled import Sources
+from latticeseg_sim.cosimulation import Recording, Run, cosimulate, resize, scenario_for, send_frames
 from latticeseg_sim.dataflow import camera, measures
 from latticeseg_sim.dataflow.timeline import timeline_svg
-from latticeseg_sim.oracle import Settings
 from latticeseg_sim.scenario import Scenario
 
 
@@ -41,6 +45,10 @@ class Report:
     camera: CameraReport | None = None
     timeline: str | None = None
     """An SVG picture."""
+    reached: Collection[Bin] = ()
+    """What a part of the regression covered."""
+    skipped: str | None = None
+    """Why nothing ran."""
 
 
 @dataclasses.dataclass(frozen=True, eq=False, kw_only=True)
@@ -48,7 +56,10 @@ class Job:
     """`frames` are arrays of codes, as `Picture.codes` gives them."""
 
     design: Design
-    frames: Sequence[np.ndarray]
+    frames: Sequence[np.ndarray] = ()
+    given: Sources | None = None
+    """Verilog to check in place of what `design` would give. It is run from reset."""
+    seed: int = 0
     simulator: str = "cxxrtl"
     pauses: dict[str, np.ndarray] = dataclasses.field(default_factory=dict)
     """For "input" and "output": the repeating clocks in which that port moves."""
@@ -58,47 +69,67 @@ class Job:
     by_stage: bool = False
     """Watch every stage, which takes the Verilog with taps."""
     from_reset: bool = False
+    long_run: bool = False
+    timeline: bool = False
     recording: Recording | None = None
     evidence: Path | None = None
     progress: Progress | None = None
 
     def __post_init__(self) -> None:
-        params, shapes = self.design.params, {pixels.shape[:2] for pixels in self.frames}
         if self.simulator in cocotb_runner.PROGRAMS:
             cocotb_runner.check_installed(self.simulator)
-        for height, width in shapes:
-            dataclasses.replace(self.design, width=width, height=height)
-        if len(shapes) > 1 and (self.timing or params.camera or not params.control):
+        if self.timing and self.simulator != "cxxrtl":
+            raise LatticesegError(f"{self.simulator} takes no timing; use simulator cxxrtl")
+        for pixels in self.frames:
+            self.check_size(*pixels.shape[:2])
+
+    def check_size(self, height: int, width: int) -> None:
+        """Refuse a frame that the core cannot be set up for."""
+        design = self.design
+        if not design.params.control and (height, width) != (design.height, design.width):
             raise LatticesegError(
-                "with a camera, or no control port, the size cannot change; use images of one size"
+                f"a core with no control port keeps its size of {design.width}×{design.height}, and this is"
+                f" {width}×{height}; use images of one size"
             )
+        dataclasses.replace(design, width=width, height=height)
 
     def run(self) -> Report:
         """The frames, back to back or as the camera sends them."""
-        timing = self.timing or (camera.roomy_timing(self.design) if self.design.params.camera else None)
-        if timing is not None:
-            return self._film(timing)
-        scenario = self._scenario(self.design)
+        has_pins = self.design.params.camera
+        if self.timing or (has_pins and self.simulator == "cxxrtl" and not self.given):
+            return self._film()
+        if has_pins and self.pauses:
+            raise LatticesegError("a camera cannot wait for a stalled sink; give its --timing too")
+        scenario = PinScenario(self.design) if has_pins else self._scenario(self.design)
         send_frames(scenario, self.design, self.frames)
-        run = self._simulate(scenario, self.by_stage)
-        if not run.verdict.passed:
+        run = self._simulate(scenario, self.by_stage and not has_pins)
+        if has_pins or not run.verdict.passed:
             return Report(run.verdict)
-        timeline = timeline_svg(measures.tracks(run))
+        timeline = timeline_svg(measures.tracks(run)) if self.timeline else None
         return Report(run.verdict, measures.measure(run, scenario.oracle.frames), None, timeline)
 
-    def run_regression(self, seed: int) -> Report:
-        """The regression, and then the frames under its pauses. A camera port is left off."""
-        design = _without_camera(self.design)
-        scenario = regression(design, seed)
-        scenario.pauses |= self.pauses
-        if design.params.control:
-            scenario.commit(Settings.of(design))
-        send_frames(scenario, design, self.frames)
-        return Report(self._simulate(scenario, by_stage=False).verdict)
+    def run_part(self, name: str) -> Report:
+        """A part of the regression. Unless the Verilog is given, only the camera's own part has its port."""
+        design = self.design if self.given or name == "camera" else _without_camera(self.design)
+        compiled = self.simulator == "cxxrtl"
+        if design.params.camera and name in parts.NEED_STREAM:
+            return Report(Verdict(), skipped="it needs a stream input, and this core has a camera's pins")
+        has_small_frames = design.params.control or (name == "reset-values" and not design.kind.keeps_frame)
+        if not compiled and parts.is_large(design) and not has_small_frames:
+            return Report(Verdict(), skipped="this core's one frame size needs --simulator cxxrtl")
+        scenario = parts.part_scenario(design, name, self.seed, compiled)
+        if not design.params.camera:
+            scenario.pauses |= self.pauses
+        run = self._simulate(scenario, by_stage=False)
+        return Report(run.verdict, reached=reached_by(scenario, run.seen) if run.verdict.passed else ())
 
-    def _film(self, timing: VideoTiming) -> Report:
-        if self.simulator != "cxxrtl":
-            raise LatticesegError(f"{self.simulator} takes no camera or timing; use simulator cxxrtl")
+    def _film(self) -> Report:
+        (height, width), *others = {pixels.shape[:2] for pixels in self.frames}
+        if others:
+            raise LatticesegError("a camera's size cannot change; use images of one size")
+        timing = self.timing or camera.roomy_timing(
+            dataclasses.replace(self.design, width=width, height=height)
+        )
         params = self.design.params
         clock_mhz = self.clock_mhz or timing.pixel_mhz / (params.lanes if self.timing else 1)
         # A backlog that grows shows only in a second frame.
@@ -127,14 +158,18 @@ class Job:
                 queue.latency / clock_mhz,
                 through_pins,
             ),
-            timeline_svg({"camera": arrived, **measures.tracks(run)}),
+            timeline_svg({"camera": arrived, **measures.tracks(run)}) if self.timeline else None,
         )
 
     def _scenario(self, design: Design) -> Scenario:
-        return scenario_for(design, self.pauses, self.from_reset)
+        scenario = scenario_for(design, self.pauses, self.from_reset or self.given is not None)
+        resize(scenario, design, self.frames[0])
+        return scenario
 
     def _simulate(self, scenario: Scenario, by_stage: bool) -> Run:
-        watching = by_stage and self.simulator == "cxxrtl"
+        # A camera's queue is measured on the core behind the adapter, which a given file does not show.
+        given = self.given if scenario.design.params.camera == self.design.params.camera else None
+        watching = by_stage and self.simulator == "cxxrtl" and not given
         return cosimulate(
             scenario,
             self.simulator,
@@ -142,6 +177,8 @@ class Job:
             recording=self.recording,
             monitors=tap_monitors(scenario.design.params, data=False) if watching else None,
             on_progress=self.progress,
+            emit=(lambda design, taps: given) if given else verilog_of,
+            long_run=self.long_run,
         )
 
 

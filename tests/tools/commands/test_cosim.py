@@ -36,7 +36,7 @@ def test_other_images_sizes_and_smoothness_need_no_new_simulator(cli, photo, mon
     Image.fromarray(data.coins()).resize((33, 20)).save("coins.png")
     ran = cli("cosim", "coins.png", photo, *CORE, "--smoothness", 0.7, "--edge-sigma", 3, "--json")
     assert (ran.status, ran.report["frames"], ran.report["pixels"]) == (0, 2, 660 + 2400)
-    assert len(used) == 2 and used[0] == used[1]
+    assert len(used) == 3 and len(set(used)) == 1
 
 
 def test_the_rtl_engine_gives_the_fixed_engines_labels(cli, photo):

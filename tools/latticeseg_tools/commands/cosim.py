@@ -1,74 +1,77 @@
-"""Check the emitted Verilog against the fixed engine, bit for bit.
+"""Check a core's Verilog against the fixed engine, bit for bit.
 
-  latticeseg cosim photo.png --lanes 4
+  latticeseg cosim photos/ --ip ip --junit results.xml
   latticeseg cosim photo.png --regression --simulator icarus
   latticeseg cosim photo.png --timing 1080p60 --stall 10% --timeline flow.svg
 
-The classes are fitted to the first image. The exit status is 1 on any mismatch; the first stage, pixel
-and class that differ are then named, and cosim-mismatch.vcd shows the clocks around them.
+Without --ip, the core is made from the options and fitted to the first image. On any mismatch the exit
+status is 1, the first pixel that differs is named, and cosim-mismatch.vcd shows the clocks around it.
 """
 
 import argparse
 import dataclasses
-import itertools
-import math
+import functools
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from latticeseg import images
 from latticeseg._support import files, progress
 from latticeseg._support.errors import LatticesegError
-from latticeseg.classes.anchored import prepare_for
 from latticeseg.params import Params
-from latticeseg.picture.picture import check_size
 from latticeseg_hdl.datapaths.kinds import kind_type
-from latticeseg_hdl.design import Design
-from latticeseg_hdl.video.rasters import VideoTiming
 from latticeseg_sim.backends.cocotb_runner import WAVEFORM_SUFFIXES
-from latticeseg_sim.cosimulation import Recording
+from latticeseg_sim.checking.coverage import Coverage, goals_of
+from latticeseg_sim.checking.parts import parts_of
+from latticeseg_sim.cosimulation import LONG_RUN_CYCLES, SIMULATORS, Recording
 from latticeseg_sim.dataflow.traffic import parse_pauses
-from latticeseg_sim.jobs.engine import regularizer_job
-from latticeseg_sim.jobs.job import Job, Report
+from latticeseg_sim.jobs.cases import Case, CaseResult, regression_cases, run_cases
+from latticeseg_sim.jobs.job import Job
+from latticeseg_sim.stimulus.pictures import bursts
 from latticeseg_tools.arguments import shared
-from latticeseg_tools.arguments.designs import recipe_of
 from latticeseg_tools.arguments.hardware import VIDEO_HELP, megahertz
 from latticeseg_tools.arguments.needs import Need
+from latticeseg_tools.cosim.inputs import Codes, Inputs
+from latticeseg_tools.cosim.junit import junit_of, junit_of_error
+from latticeseg_tools.cosim.repeat import repeat_line
+from latticeseg_tools.cosim.results import Results
+from latticeseg_tools.cosim.subject import open_folder, subject_of
 from latticeseg_tools.output.outcome import Outcome
 
 _EVIDENCE = Path("cosim-mismatch.vcd")
-_MAX_PIXELS = 2**27
-_REGRESSION_SHAPE = (9, 12)
-OUTPUTS = ("timeline", "waveform")
+_SEQUENCE = "images"
+_POOL_PIXELS = 1_000_000
+"""Fewer than this take CXXRTL less time than it takes to start a process."""
+OUTPUTS = ("timeline", "waveform", "junit")
 NEEDS = [
     Need(
         ["window"], "without a --waveform from cxxrtl", lambda run: run.waveform and run.simulator == "cxxrtl"
     ),
-    Need(["from_reset"], "with --regression", lambda run: not run.regression),
     Need(["frames"], "without an image", lambda run: run.images),
+    Need(["prefix"], "without --ip", lambda run: run.ip),
 ]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add(
-        "images", type=Path, nargs="*", metavar="IMAGE", help="images or videos; label maps for a regularizer"
-    )
+    add("images", type=Path, nargs="*", metavar="IMAGE", help="images, videos or folders; or label maps")
+    add("--ip", type=Path, metavar="DIR", help="check this folder's Verilog as it is, with the regression")
+    add("--prefix", metavar="NAME", help="which core, if the folder holds several")
+    add("--verilog", type=Path, nargs="+", metavar="FILE", help="check these in its place, such as a netlist")
     add(
         "--simulator",
-        choices=("cxxrtl", "icarus", "verilator"),
+        choices=SIMULATORS,
         default="cxxrtl",
-        help="cxxrtl is fastest and needs only a C++ compiler; the others run under cocotb [default cxxrtl]",
+        metavar="NAME",
+        help="cxxrtl, which is fastest; or icarus or verilator, under cocotb [default cxxrtl]",
     )
     add("--regression", action="store_true", help="also test registers, odd sizes, broken frames and resets")
-    add(
-        "--from-reset",
-        action="store_true",
-        help="build the model in, as `verilog --fit` does, and load nothing",
-    )
-    add("--frames", type=shared.positive, metavar="N", help="send N frames, repeating or cutting the input")
+    add("--only", metavar="CASE", help="run one part of the regression, or one image")
+    add("--junit", type=Path, metavar="FILE.xml", help="write each case's result, for CI")
+    add("--from-reset", action="store_true", help="build the model in, as `verilog --fit` does")
+    add("--frames", type=shared.positive, metavar="N", help="send N frames in one run, repeating or cutting")
+    shared.add_executor(parser)
     shared.add_model(parser)
     shared.add_flat(parser)
     add = parser.add_argument_group("dataflow").add_argument
@@ -100,39 +103,115 @@ def _window(text: str) -> range:
 
 def run(args: argparse.Namespace, params: Params) -> Outcome:
     _check(args)
-    rng = np.random.default_rng(params.seed)
+    try:
+        results, ran = _simulate(args, params)
+    except (LatticesegError, OSError) as error:
+        if args.junit:
+            files.write_text(args.junit, junit_of_error(args.simulator, str(error)))
+        raise
+    if args.junit:
+        files.write_text(args.junit, junit_of(results))
+    for timeline in filter(None, (case.report.timeline for case in results.cases)):
+        files.write_text(args.timeline, timeline)
+    text = "\n".join(results.lines(_by_stage(args)))
+    return Outcome(results.report(), text, int(not results.verdict.passed), ran)
+
+
+def _simulate(args: argparse.Namespace, params: Params) -> tuple[Results, Params]:
+    folder = open_folder(args) if args.ip else None
+    core = folder.design.params if folder else params
+    inputs = Inputs(args.images, kind_type(core).takes_labels, args.frames, args.timing)
+    survey = inputs.survey()
+    subject = subject_of(args, params, folder, survey)
+    design, rng = subject.design, np.random.default_rng(params.seed)
     patterns = {"input": args.gaps, "output": args.stall}
-    pauses = {port: parse_pauses(text, rng) for port, text in patterns.items() if text is not None}
-    design, frames, timing = _load(args, params)
-    with progress.bar("simulating", unit="beat") as moved:
-        job = Job(
-            design=design,
-            frames=frames,
-            simulator=args.simulator,
-            pauses=pauses,
-            timing=timing,
-            clock_mhz=args.clock,
-            by_stage=bool(timing or pauses or args.timeline),
-            from_reset=args.from_reset,
-            recording=args.waveform and Recording(args.waveform, args.window),
-            evidence=_EVIDENCE,
-            progress=moved,
+    job = Job(
+        design=design,
+        given=subject.given,
+        seed=params.seed,
+        simulator=args.simulator,
+        pauses={port: parse_pauses(text, rng) for port, text in patterns.items() if text is not None},
+        timing=inputs.timing,
+        clock_mhz=args.clock,
+        by_stage=_by_stage(args),
+        from_reset=args.from_reset,
+        long_run=survey.pixels // design.params.lanes > LONG_RUN_CYCLES,
+        timeline=bool(args.timeline),
+    )
+    for shape, file in survey.shapes.items():
+        try:
+            job.check_size(*shape)
+        except LatticesegError as error:
+            raise LatticesegError(f"{file}: {error}") from None
+
+    parts = regression_cases(job) if args.regression or subject.given else []
+    if args.regression and not (args.timing or design.params.camera):
+        job = dataclasses.replace(job, pauses={port: bursts(0.8, rng) for port in patterns} | job.pauses)
+    cases = _cases(args, parts, job, inputs, subject.codes)
+    pixels = survey.pixels + bool(parts) * design.width * design.height
+    is_light = args.simulator == "cxxrtl" and pixels < _POOL_PIXELS
+    is_one_run = not parts and (survey.frames == 1 or _is_sequence(args))
+    if args.waveform or is_one_run:
+        found = _run_here(args, list(cases))
+    else:
+        running = run_cases(cases, _EVIDENCE, args.scheduler, args.jobs or (1 if is_light else None))
+        total = None if args.only or survey.frames > len(inputs.files) else len(parts) + survey.frames
+        found = list(progress.track(running, "simulating", total, "case"))
+    if not found:
+        names = ", ".join(parts_of(design))
+        raise LatticesegError(
+            f"no case is named {args.only!r}; give an image's path or, of the regression, {names}"
         )
-        found = job.run_regression(params.seed) if args.regression else job.run()
-    if args.timeline and found.timeline:
-        files.write_text(args.timeline, found.timeline)
-    verdict = found.verdict
-    report = {"passed": verdict.passed, "simulator": args.simulator, **dataclasses.asdict(verdict)}
-    report |= {"dataflow": found.dataflow, "camera": found.camera}
-    return Outcome(report, "\n".join(_lines(found, args.simulator, job.by_stage)), int(not verdict.passed))
+    if all(case.report.skipped for case in found):
+        raise LatticesegError(f"nothing was checked: {found[0].report.skipped}")
+    reached = {each for case in found for each in case.report.reached}
+    coverage = Coverage.of(goals_of(design), reached) if parts and not args.only else None
+    return Results(found, args.simulator, coverage, functools.partial(repeat_line, args)), core
+
+
+def _by_stage(args: argparse.Namespace) -> bool:
+    return bool(args.timing or args.gaps or args.stall or args.timeline)
+
+
+def _is_sequence(args: argparse.Namespace) -> bool:
+    """Whether the frames are sent in one run, not each file in its own."""
+    return bool(args.timing or args.timeline or args.waveform or args.frames)
+
+
+def _cases(
+    args: argparse.Namespace, parts: list[Case], job: Job, inputs: Inputs, codes: Codes
+) -> Iterator[Case]:
+    yield from (part for part in parts if args.only in (None, part.name))
+    if _is_sequence(args):
+        if inputs.files and args.only in (None, _SEQUENCE, *map(str, inputs.files)):
+            yield Case(_SEQUENCE, dataclasses.replace(job, frames=inputs.sequence(codes)))
+        return
+    for file in inputs.files:
+        is_whole = args.only is None or Path(args.only) == file
+        for name, frames in inputs.pieces(file, codes) if is_whole or args.only.startswith(str(file)) else ():
+            if is_whole or name == args.only:
+                yield Case(name, dataclasses.replace(job, frames=frames), file=file)
+
+
+def _run_here(args: argparse.Namespace, cases: list[Case]) -> list[CaseResult]:
+    """A waveform is of the images, or else of the first part."""
+    with progress.bar("simulating", unit="beat") as moved:
+        if cases:
+            index = 0 if cases[-1].is_part else -1
+            recording = args.waveform and Recording(args.waveform, args.window)
+            job = dataclasses.replace(cases[index].job, recording=recording, progress=moved)
+            cases[index] = dataclasses.replace(cases[index], job=job)
+        return list(run_cases(cases, _EVIDENCE, jobs=1))
 
 
 def _check(args: argparse.Namespace) -> None:
     suffix = WAVEFORM_SUFFIXES.get(args.simulator, ".vcd")
     refusals = {
-        "give an image to send, or --regression": not (args.images or args.regression),
-        "--regression has its own traffic; drop --timing and --timeline": args.regression
-        and (args.timing or args.timeline),
+        "give an image to send, or --ip, --verilog or --regression": not (
+            args.images or args.regression or args.ip or args.verilog
+        ),
+        "--timing and --timeline follow images; give one": (args.timing or args.timeline) and not args.images,
+        "the results are XML; end --junit in .xml": args.junit and args.junit.suffix.lower() != ".xml",
         "--clock is set against a camera's; give --timing too": args.clock and not args.timing,
         "a camera leaves no gaps but its blanking; drop --gaps": args.gaps and args.timing,
         "the timeline is SVG; end its name in .svg": args.timeline and args.timeline.suffix.lower() != ".svg",
@@ -142,74 +221,8 @@ def _check(args: argparse.Namespace) -> None:
     for message, refused in refusals.items():
         if refused:
             raise LatticesegError(message)
-    shared.check_outputs(args, [args.timeline, args.waveform], args.images)
+    shared.check_outputs(
+        args, [args.timeline, args.waveform, args.junit], [*args.images, *(args.verilog or ())]
+    )
     for evidence in {_EVIDENCE, _EVIDENCE.with_suffix(suffix)}:
         args.ownership.check(evidence)
-
-
-def _load(args: argparse.Namespace, params: Params) -> tuple[Design, list[np.ndarray], VideoTiming | None]:
-    """The core, and the codes of each frame."""
-    images = _within_limit(itertools.islice(_read(args.images, params), args.frames))
-    if not images:
-        design = recipe_of(args, params).design()
-        height, width = map(min, _REGRESSION_SHAPE, (design.params.max_height, design.params.max_width))
-        return design if params.control else dataclasses.replace(design, width=width, height=height), [], None
-    timing = VideoTiming.parse(args.timing, images[0].shape[:2]) if args.timing else None
-    if timing is not None:
-        check_size(timing.height, timing.width)
-        images = _within_limit(map(timing.fit, images))
-    params = params.for_frame(*(max(image.shape[axis] for image in images) for axis in (1, 0)))
-    if kind_type(params).takes_labels:
-        designs, _, frames = zip(*(regularizer_job(labels, params) for labels in images), strict=True)
-        params = params.replace(converge=False, classes=max(each.params.classes for each in designs))
-        design = recipe_of(args, params, frames[0]).design()
-    else:
-        recipe = recipe_of(args, params, images[0])
-        design, spec = recipe.design(), recipe.params.resolve()
-        frames = tuple(
-            prepare_for(recipe.model, image, spec.pixel_bits, spec.channels).codes() for image in images
-        )
-    sent = itertools.islice(itertools.cycle(frames), args.frames or len(frames))
-    return design, _within_limit(sent), timing
-
-
-def _read(paths: list[Path], params: Params) -> Iterator[np.ndarray]:
-    for path in paths:
-        if kind_type(params).takes_labels:
-            yield images.read_labels(path)
-        else:
-            yield from (decode() for decode in images.read_frames(path))
-
-
-def _within_limit(frames: Iterator[np.ndarray]) -> list[np.ndarray]:
-    kept, pixels = [], 0
-    for frame in frames:
-        kept.append(frame)
-        # However small a frame is, its bookkeeping costs about as much as this many pixels.
-        pixels += max(math.prod(frame.shape[:2]), 10_000)
-        if pixels > _MAX_PIXELS:
-            raise LatticesegError(f"one run takes at most {_MAX_PIXELS:,} pixels; send fewer with --frames")
-    return kept
-
-
-def _lines(found: Report, simulator: str, by_stage: bool) -> Iterator[str]:
-    verdict, flow, camera = found.verdict, found.dataflow, found.camera
-    yield (
-        f"{'PASS' if verdict.passed else 'FAIL'}: {verdict.mismatches:,} mismatches in"
-        f" {verdict.pixels:,} pixels ({verdict.frames} frame{'s' * (verdict.frames != 1)},"
-        f" {verdict.cycles:,} clocks, {simulator})"
-    )
-    yield from verdict.complaints()[:12]
-    if flow is not None:
-        yield f"latency {flow.latency:,} clocks (closed form, no pauses: {flow.predicted_latency:,})"
-        yield f"throughput {flow.pixels_per_cycle:.3f} pixels a clock, latency and pauses included"
-    if flow is not None and by_stage:
-        yield f"{'':10}{'beats':>12}{'first at':>12}{'idle':>12}{'held':>12}"
-        for name, *counts in map(dataclasses.astuple, flow.stations):
-            yield f"{name:10}" + "".join(f"{count:12,}" for count in counts)
-    if camera is not None:
-        yield (
-            f"{'keeps up' if camera.keeps_up else 'does NOT keep up'} at {camera.clock_mhz:g} MHz:"
-            f" up to {camera.fifo_depth:,} beats wait in the input FIFO, and labels follow"
-            f" {camera.latency_us:,.1f} µs after their pixels"
-        )

@@ -1,0 +1,1 @@
+"""What `cosim` checks, and how it tells the result."""
