@@ -29,6 +29,16 @@ def close_calls(design: Design, settings: Settings, rng: np.random.Generator) ->
     return np.rint(one + share * (other.astype(np.float32) - one)).astype(one.dtype)
 
 
+def with_like_classes(settings: Settings) -> Settings:
+    """Classes so alike that many pixels cost the same under two, however fine the costs are."""
+    model, top = settings.model, 2**settings.params.pixel_bits - 1
+    means = np.broadcast_to(
+        top * np.linspace(0.48, 0.52, len(model.means))[:, None], model.means.shape
+    ).copy()
+    alike = dataclasses.replace(model, means=means, variances=np.full_like(means, top**2 / 4))
+    return dataclasses.replace(settings, model=alike)
+
+
 def corners_of(design: Design, frame: Frame) -> set[Bin]:
     """What the fixed engine meets in the frame's top left, in its first iteration."""
     params, pixels = frame.params, frame.even_pixels[: _SIDE + 1, : _SIDE + 1]

@@ -8,7 +8,7 @@ import numpy as np
 from latticeseg_hdl import timing
 from latticeseg_hdl.control.registers import Access
 from latticeseg_hdl.design import Design
-from latticeseg_sim.checking.corners import close_calls, corner_goals, corners_of
+from latticeseg_sim.checking.corners import close_calls, corner_goals, corners_of, with_like_classes
 from latticeseg_sim.checking.pins import PinScenario
 from latticeseg_sim.checking.regression import Regression
 from latticeseg_sim.oracle import input_beats
@@ -99,8 +99,10 @@ class Parts(Regression):
     def corners(self) -> None:
         """New settings and frames, until the fixed engine has met every tie and saturation."""
         scenario, wanted, pixels = self.scenario, corner_goals(self.design), 0
-        for _ in range(_CORNER_FRAMES):
-            self.load((_CORNER_SIDE, _CORNER_SIDE))
+        for attempt in range(_CORNER_FRAMES):
+            if self.params.control:
+                settings = self.settings((_CORNER_SIDE, _CORNER_SIDE))
+                scenario.commit(with_like_classes(settings) if attempt % 2 else settings)
             scenario.send_frame(close_calls(self.design, scenario.oracle.settings, self.rng))
             wanted -= corners_of(self.design, scenario.oracle.frames[-1])
             pixels += scenario.oracle.frames[-1].labels.size

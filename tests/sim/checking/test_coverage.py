@@ -25,7 +25,7 @@ def missed(design, names, seed=0):
 
 
 @pytest.mark.parametrize(
-    "seed", [*range(4), *(pytest.param(n, marks=pytest.mark.slow) for n in range(4, 40))]
+    "seed", [*range(5), *(pytest.param(n, marks=pytest.mark.slow) for n in range(5, 40))]
 )
 def test_the_regression_reaches_everything_on_any_core(seed):
     rng = np.random.default_rng([2, seed])
