@@ -101,7 +101,8 @@ class Parts(Regression):
         scenario, wanted, pixels = self.scenario, corner_goals(self.design), 0
         for attempt in range(_CORNER_FRAMES):
             if self.params.control:
-                settings = self.settings((_CORNER_SIDE, _CORNER_SIDE))
+                # In a narrow core, only a lone pixel may have neighbours that favour no class.
+                settings = self.settings((1, 1) if attempt % 4 == 3 else (_CORNER_SIDE, _CORNER_SIDE))
                 scenario.commit(with_like_classes(settings) if attempt % 2 else settings)
             scenario.send_frame(close_calls(self.design, scenario.oracle.settings, self.rng))
             wanted -= corners_of(self.design, scenario.oracle.frames[-1])
