@@ -5,7 +5,6 @@ from typing import Any
 from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data
 
-from latticeseg.fixed.formats import Formats
 from latticeseg.lattice import stopping
 from latticeseg.lattice.model import ClassModel
 from latticeseg_hdl.control import banks
@@ -14,14 +13,13 @@ from latticeseg_hdl.datapaths.kind import Engine
 from latticeseg_hdl.datapaths.lattice_core import LatticeEngine, LatticeKind
 from latticeseg_hdl.lattice.estimation import estimate_cycles
 from latticeseg_hdl.lattice.hopfield import regularizer_rows
-from latticeseg_hdl.lattice.packing import activation_code
+from latticeseg_hdl.lattice.packing import activation_code, keep, kept
 from latticeseg_hdl.lattice.stage import label_delay
 from latticeseg_hdl.lattice.statistics import settle_cycles
 from latticeseg_hdl.lattice.stopping import StopRule
 from latticeseg_hdl.lib.beats import BeatStream, ends_frame, in_frame, pass_tags
 from latticeseg_hdl.lib.frame_store import FrameStore
 from latticeseg_hdl.lib.pipeline import Pipeline, Timed
-from latticeseg_hdl.lib.structs import struct
 from latticeseg_hdl.video.output import Output
 from latticeseg_hdl.video.raster import Raster
 
@@ -60,6 +58,9 @@ class FrameKind(LatticeKind):
     def _label_delay(self) -> int:
         return FrameStore.delay
 
+    def most_passes(self, width: int, height: int) -> int:
+        return stopping.StopRule.of(self.spec, width * height).max_passes
+
     def latency(self, width: int, height: int, passes: int) -> int:
         beats, refresh = self.geometry.beats(width), self.refresh_cycles + 2
         sweep = beats * height + FrameStore.delay + settle_cycles(self.formats, self.geometry) + 1
@@ -68,11 +69,6 @@ class FrameKind(LatticeKind):
         load = beats * height + self.pixel_delay + 2 + self.reestimates * refresh
         emit = regularizer_rows(self.spec.regularize) * beats + self.in_flight + Output.delay
         return load + passes * relax + (passes - 1) * refit + self.spec.statistics * sweep + emit
-
-
-def kept(formats: Formats) -> data.StructLayout:
-    """What is stored of a pixel between passes."""
-    return data.StructLayout({"activations": activation_code(formats).bits, "label": formats.label_bits})
 
 
 class FrameEngine(LatticeEngine):
@@ -160,14 +156,11 @@ class FrameEngine(LatticeEngine):
             m.d.comb += state.activations.eq(Mux(first_pass, start.activations, code.unpack(old.activations)))
             m.d.comb += state.edge.eq(start.edge)
 
-        news = (
-            Timed(code.pack(lane.state.activations.as_value()), name="activations")
-            for lane in array.outcome.data
+        news = (Timed(lane.state.activations, name="activations") for lane in array.outcome.data)
+        word = Cat(
+            keep(pipeline.at(new, label_delay(self.formats)), label, self.formats)
+            for new, label in zip(news, array.labels.data, strict=True)
         )
-        words = zip(
-            (pipeline.at(new, label_delay(self.formats)) for new in news), array.labels.data, strict=True
-        )
-        word = Cat(struct(kept(self.formats), activations=new, label=label) for new, label in words)
         m.d.comb += [states.push.eq(in_frame(array.labels)), states.i.eq(word)]
 
     def _sequence(

@@ -20,6 +20,17 @@ def costs(formats: Formats) -> data.ArrayLayout:
     return data.ArrayLayout(formats.cost_bits * formats.data_term, formats.classes)
 
 
+def ballot(formats: Formats, voters: int) -> data.StructLayout:
+    """What a site hears from outside its window, whether that is all that it hears, and whether it stays."""
+    votes = data.ArrayLayout(range(voters * formats.one + 1), formats.classes)
+    return data.StructLayout({"votes": votes, "apart": 1, "frozen": 1})
+
+
+def entry(formats: Formats, geometry: Geometry) -> data.Layout:
+    """What a stage hears of a pixel beside the states."""
+    return ballot(formats, geometry.voters) if geometry.voters else costs(formats)
+
+
 def state(formats: Formats) -> data.StructLayout:
     """What goes into a stage."""
     edge_bits = int(formats.edges)
@@ -65,7 +76,7 @@ def size(geometry: Geometry) -> data.StructLayout:
 
 
 def energy_bits(formats: Formats, geometry: Geometry) -> int:
-    return geometry.count_bits + (formats.classes * formats.one**2).bit_length()
+    return geometry.sites.bit_length() + (formats.classes * formats.one**2).bit_length()
 
 
 def stop_rule(formats: Formats, geometry: Geometry) -> data.StructLayout:

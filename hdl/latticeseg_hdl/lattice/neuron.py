@@ -1,5 +1,6 @@
 """The neurons of one pixel. The fixed engine's neuron has the same steps, in the same order."""
 
+import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
@@ -19,6 +20,9 @@ Classes = Sequence[Timed]
 # Summed in this order, the first three pairs are columns, which neighbouring lanes share.
 _NEIGHBOURS = [(-1, -1), (1, -1), (-1, 1), (1, 1), (-1, 0), (1, 0), (0, -1), (0, 1)]
 
+BALLOT_TIME = tree_depth(len(_NEIGHBOURS))
+"""The clock at which a pixel needs its ballot, counted from its window."""
+
 
 def neighbour_sums(pipeline: Pipeline, window: data.View, formats: Formats) -> Classes:
     """Each class's activation, summed over the neighbours. Those outside the image read as zero."""
@@ -33,6 +37,23 @@ def neighbour_sums(pipeline: Pipeline, window: data.View, formats: Formats) -> C
     return [
         pipeline.total("sum", (heard(dy, dx, k) for dy, dx in _NEIGHBOURS)) for k in range(formats.classes)
     ]
+
+
+def with_votes(pipeline: Pipeline, sums: Classes, ballot: data.View) -> Classes:
+    """The sums, with what is heard from outside the window."""
+    apart = Timed(ballot.apart, BALLOT_TIME)
+    return [
+        pipeline.step("heard", lambda apart, near, far: Mux(apart, 0, near) + far, apart, *pair)
+        for pair in zip(sums, each_class(ballot.votes, BALLOT_TIME), strict=True)
+    ]
+
+
+def _hearing(formats: Formats, voters: int) -> Formats:
+    """With a support wide enough for the votes too, which may each be rounded up."""
+    weight = formats.neighbours + voters + formats.classes / (2 * formats.one)
+    while formats.neighbours < weight:
+        formats = dataclasses.replace(formats, radius=formats.radius + 1)
+    return formats
 
 
 def support(pipeline: Pipeline, sums: Classes, formats: Formats) -> Classes:
@@ -137,21 +158,25 @@ def cost_time(formats: Formats) -> int:
     return tree_depth(len(_NEIGHBOURS)) + weighting
 
 
-def delay(formats: Formats) -> int:
+def delay(formats: Formats, voters: int = 0) -> int:
     """The clocks from a window to its pixel's new state."""
     finish = 1 if formats.update == "clamp" else tree_depth(formats.classes) + 1 + formats.activation_bits
-    return cost_time(formats) + formats.data_term + largest_delay(formats.classes) + 1 + finish
+    return cost_time(formats) + bool(voters) + formats.data_term + largest_delay(formats.classes) + 1 + finish
 
 
 class Neurons(wiring.Component):
-    """Takes a `window` each clock and its `costs` at `cost_time`; `o` follows at `delay`."""
+    """Takes a `window` each clock and its `costs` at `cost_time`; `o` follows at `delay`.
 
-    def __init__(self, formats: Formats) -> None:
-        self.formats = formats
+    With `voters` it takes a `ballot` at `BALLOT_TIME`, and no costs.
+    """
+
+    def __init__(self, formats: Formats, voters: int = 0) -> None:
+        self.formats, self.voters = formats, voters
         super().__init__(
             {
                 "window": In(data.ArrayLayout(data.ArrayLayout(layouts.state(formats), 3), 3)),
                 "costs": In(layouts.costs(formats)),
+                **({"ballot": In(layouts.ballot(formats, voters))} if voters else {}),
                 "delta": In(formats.activation_bits),
                 "o": Out(layouts.outcome(formats)),
             }
@@ -162,14 +187,20 @@ class Neurons(wiring.Component):
         pipeline, formats, centre = Pipeline(m), self.formats, self.window[1][1]
         before = each_class(centre.activations)
 
-        scores = support(pipeline, neighbour_sums(pipeline, self.window, formats), formats)
+        sums = neighbour_sums(pipeline, self.window, formats)
+        if self.voters:
+            sums, formats = with_votes(pipeline, sums, self.ballot), _hearing(formats, self.voters)
+        scores = support(pipeline, sums, formats)
         if formats.data_term:
             scores = score(pipeline, scores, each_class(self.costs, cost_time(formats), name="cost"), formats)
         wins = winner(pipeline, scores, before)
         after = update(pipeline, before, wins, self.delta, formats)
+        if self.voters:
+            frozen = Timed(self.ballot.frozen, BALLOT_TIME, name="frozen")
+            after = [pipeline.wire("after", Mux, frozen, *pair) for pair in zip(before, after, strict=True)]
 
         def done(*results: Timed) -> Value:
-            return Cat(pipeline.at(result, delay(formats)) for result in results)
+            return Cat(pipeline.at(result, delay(formats, self.voters)) for result in results)
 
         edge = Timed(centre.edge, name="edge")
         state = struct(layouts.state(formats), activations=done(*after), edge=done(edge))

@@ -1,4 +1,4 @@
-"""A pixel's activations and costs in fewer bits, for the line buffers. Nothing is lost."""
+"""A pixel's activations and costs in fewer bits, for block RAM. Nothing is lost."""
 
 import dataclasses
 import functools
@@ -73,6 +73,17 @@ def activation_code(formats: Formats) -> Code:
         words = {sum(value << k * bits for k, value in enumerate(state)) for state in states}
         codes.append(ListedCode.of(width, words, sorted(range(width), key=lambda bit: bit % bits)))
     return min(codes, key=lambda code: code.bits)
+
+
+def kept(formats: Formats) -> data.StructLayout:
+    """What a frame core stores of a pixel between passes."""
+    return data.StructLayout({"activations": activation_code(formats).bits, "label": formats.label_bits})
+
+
+def keep(activations: Value, label: Value, formats: Formats) -> data.View:
+    return struct(
+        kept(formats), activations=activation_code(formats).pack(Value.cast(activations)), label=label
+    )
 
 
 def packed_costs(formats: Formats) -> data.StructLayout:

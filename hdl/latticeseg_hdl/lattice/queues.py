@@ -21,14 +21,14 @@ class Entries(wiring.Signature):
 
 
 class EntryQueue(wiring.Component):
-    """A beat's entries are on `due` at the neurons' `cost_time` after `wanted`. `o` feeds the next queue.
+    """A beat's entries are on `due` when the neurons need them, after `wanted`. `o` feeds the next queue.
 
-    With `packed`, the entries are costs, which `i` and `o` carry in their packed form.
+    The entries are ballots if the geometry has voters, and else costs, which `i` and `o` may carry `packed`.
     """
 
-    def __init__(
-        self, formats: Formats, geometry: Geometry, shape: Any, capacity: int, *, packed: bool = False
-    ) -> None:
+    def __init__(self, formats: Formats, geometry: Geometry, capacity: int, *, packed: bool) -> None:
+        shape = layouts.entry(formats, geometry)
+        self.due_time = neuron.BALLOT_TIME if geometry.voters else neuron.cost_time(formats)
         self.formats, self.compact, self.capacity, self.packed = formats, geometry.compact, capacity, packed
         kept = Entries(packing.packed_costs(formats) if packed else shape, geometry.lanes)
         due = data.ArrayLayout(shape, geometry.lanes)
@@ -38,7 +38,7 @@ class EntryQueue(wiring.Component):
         m = Module()
         formats, pipeline = self.formats, Pipeline(m, compact=self.compact)
         wanted = Timed(self.wanted, name="wanted", reset=True)
-        out_time = neuron.cost_time(formats) - (self.packed and not self.compact)
+        out_time = self.due_time - (self.packed and not self.compact)
         m.submodules.line = line = LineBuffer(self.i.data.shape().size, self.capacity)
         m.d.comb += [
             line.push.eq(self.i.valid),
@@ -51,11 +51,11 @@ class EntryQueue(wiring.Component):
             entry = Timed(kept, out_time)
             if self.packed:
                 entry = pipeline.pause("costs", lambda word: packing.unpack_costs(word, formats), entry)
-            m.d.comb += due.eq(pipeline.at(entry, neuron.cost_time(formats)))
+            m.d.comb += due.eq(pipeline.at(entry, self.due_time))
         return m
 
 
-def queue_costs(
+def add_queues(
     m: Module, formats: Formats, geometry: Geometry, source: Any, stages: int, capacity: int
 ) -> list[EntryQueue]:
     """A queue for each stage, the first fed by `source` and each of the others by the one before."""
@@ -63,8 +63,8 @@ def queue_costs(
     for index in range(stages):
         # The first stage's costs may come too late for the registers that packing needs at a fast clock.
         packed = packing.packs_costs(formats) and (index > 0 or geometry.compact)
-        queue = EntryQueue(formats, geometry, layouts.costs(formats), capacity, packed=packed)
-        m.submodules[f"costs_{index + 1}"] = queue
+        queue = EntryQueue(formats, geometry, capacity, packed=packed)
+        m.submodules[f"queue_{index + 1}"] = queue
         if source.data.shape() == queue.i.data.shape():
             wiring.connect(m, source, queue.i)
         else:

@@ -10,7 +10,7 @@ from latticeseg.fixed.formats import Formats
 from latticeseg_hdl.lattice import layouts, neuron
 from latticeseg_hdl.lattice.geometry import Geometry
 from latticeseg_hdl.lattice.packing import activation_code
-from latticeseg_hdl.lattice.queues import Entries, queue_costs
+from latticeseg_hdl.lattice.queues import Entries, add_queues
 from latticeseg_hdl.lib.arithmetic import largest_delay
 from latticeseg_hdl.lib.beats import BeatStream, in_frame, pass_tags
 from latticeseg_hdl.lib.pipeline import Pipeline, Timed
@@ -27,8 +27,8 @@ class Costs(Entries):
         super().__init__(layouts.costs(formats), lanes)
 
 
-def stage_delay(formats: Formats) -> int:
-    return Window.delay + neuron.delay(formats)
+def stage_delay(formats: Formats, voters: int = 0) -> int:
+    return Window.delay + neuron.delay(formats, voters)
 
 
 def label_delay(formats: Formats) -> int:
@@ -38,7 +38,7 @@ def label_delay(formats: Formats) -> int:
 class Stage(wiring.Component):
     """One iteration of the whole lattice. It takes one line and `stage_delay` clocks.
 
-    It needs a beat's `costs` at the neurons' `cost_time` after it raises `wanted`.
+    A beat's `entries` are its costs or its ballots. They must follow `wanted` as its neurons need.
     """
 
     def __init__(self, formats: Formats, geometry: Geometry) -> None:
@@ -49,7 +49,7 @@ class Stage(wiring.Component):
                 "i": In(BeatStream(lanes, layouts.state(formats))),
                 "o": Out(BeatStream(lanes, layouts.outcome(formats))),
                 "wanted": Out(1),
-                "costs": In(data.ArrayLayout(layouts.costs(formats), lanes)),
+                "entries": In(data.ArrayLayout(layouts.entry(formats, geometry), lanes)),
                 "delta": In(formats.activation_bits),
             }
         )
@@ -61,14 +61,14 @@ class Stage(wiring.Component):
             lanes, layouts.state(formats), geometry.line_beats, activation_code(formats)
         )
         wiring.connect(m, wiring.flipped(self.i), window.i)
-        pass_tags(m, window, self.o, neuron.delay(formats))
+        pass_tags(m, window, self.o, neuron.delay(formats, geometry.voters))
         m.d.comb += self.wanted.eq(in_frame(window))
 
         for lane in range(lanes):
-            m.submodules[f"lane_{lane}"] = neurons = neuron.Neurons(formats)
+            m.submodules[f"lane_{lane}"] = neurons = neuron.Neurons(formats, geometry.voters)
             m.d.comb += [
                 neurons.window.eq(Cat(row[lane + dx] for row in window.rows for dx in range(3))),
-                neurons.costs.eq(self.costs[lane]),
+                (neurons.ballot if geometry.voters else neurons.costs).eq(self.entries[lane]),
                 neurons.delta.eq(self.delta),
                 self.o.data[lane].eq(neurons.o),
             ]
@@ -78,17 +78,20 @@ class Stage(wiring.Component):
 class NeuronArray(wiring.Component):
     """`stages` iterations. `outcome` is the last one's, and `labels` follows it by `label_delay`.
 
-    The states on `i` must be one-hot, or have come from such under the same `delta`.
+    The states on `i` must be one-hot, or have come from such under the same `delta`. If the geometry has
+    voters, the array takes `ballots` as it would costs.
     """
 
     def __init__(self, formats: Formats, geometry: Geometry, stages: int) -> None:
         self.formats, self.geometry = formats, geometry
         self.stages = [Stage(formats, geometry) for _ in range(stages)]
         lanes = geometry.lanes
+        ballots = {"ballots": In(Entries(layouts.entry(formats, geometry), lanes))} if geometry.voters else {}
         super().__init__(
             {
                 "i": In(BeatStream(lanes, layouts.state(formats))),
                 "costs": In(Costs(formats, lanes)),
+                **ballots,
                 "delta": In(formats.activation_bits),
                 "outcome": Out(BeatStream(lanes, layouts.outcome(formats))),
                 "labels": Out(BeatStream(lanes, formats.label_bits)),
@@ -107,12 +110,13 @@ class NeuronArray(wiring.Component):
             m.d.comb += [stage.i.data.eq(states), stage.delta.eq(delta)]
             source, states = stage.o, Cat(lane.state for lane in stage.o.data)
 
-        if self.formats.data_term:
-            capacity = self.geometry.line_beats + stage_delay(self.formats) + COST_LEAD
-            costs = wiring.flipped(self.costs)
-            queues = queue_costs(m, self.formats, self.geometry, costs, len(self.stages), capacity)
+        formats, geometry = self.formats, self.geometry
+        if formats.data_term or geometry.voters:
+            capacity = geometry.line_beats + stage_delay(formats, geometry.voters) + COST_LEAD
+            entries = wiring.flipped(self.ballots if geometry.voters else self.costs)
+            queues = add_queues(m, formats, geometry, entries, len(self.stages), capacity)
             for stage, queue in zip(self.stages, queues, strict=True):
-                m.d.comb += [queue.wanted.eq(stage.wanted), stage.costs.eq(queue.due)]
+                m.d.comb += [queue.wanted.eq(stage.wanted), stage.entries.eq(queue.due)]
 
         wiring.connect(m, source, wiring.flipped(self.outcome))
         pass_tags(m, source, self.labels, label_delay(self.formats))

@@ -30,6 +30,11 @@ def lookup(table: Sequence[int], index: Value) -> Value:
     return Cat(column.bit_select(index, 1) for column in columns)
 
 
+def entry_of(table: Sequence[int], index: Value) -> Value:
+    """`lookup`, in a table that may end before the index does."""
+    return lookup([*table, *[0] * (2 ** len(index) - len(table))], index)
+
+
 def square(value: Value) -> Value:
     """Narrow values are looked up, to spare a multiplier."""
     return lookup([n * n for n in range(2 ** len(value))], value) if len(value) <= 4 else value * value

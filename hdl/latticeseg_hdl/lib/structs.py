@@ -1,10 +1,12 @@
 """Structs made by field name, so that a missing, misspelt or too wide field fails at elaboration."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from amaranth import Cat, Const, Value
 from amaranth.lib import data
+
+from latticeseg_hdl.lib.arithmetic import entry_of, widen
 
 Path = tuple[str | int, ...]
 
@@ -25,6 +27,12 @@ def struct(layout: data.StructLayout, /, **fields: Any) -> data.View:
 def fill(view: data.View, /, **fields: Any) -> Any:
     """The assignment of every field of `view`."""
     return view.eq(struct(view.shape(), **fields))
+
+
+def row_of(layout: data.StructLayout, rows: Sequence[Mapping[str, int]], index: Value) -> Value:
+    """One of some constant structs."""
+    words = [layout.const({name: int(row[name]) for name in layout.members}).as_bits() for row in rows]
+    return widen(entry_of(words, index), layout.size)
 
 
 def leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Value]]:
