@@ -1,6 +1,16 @@
 """The boards. To add one, add an entry here."""
 
+from amaranth.build import Attrs, PinsN, Resource
+
 from latticeseg_hdl.boards.board import Board, leds
+
+
+def _active_low(name: str, pins: str, direction: str, **attrs: str) -> tuple[Resource, ...]:
+    return tuple(
+        Resource(name, number, PinsN(pin, dir=direction), Attrs(**attrs))
+        for number, pin in enumerate(pins.split())
+    )
+
 
 BOARDS = {
     board.name: board
@@ -15,7 +25,7 @@ BOARDS = {
             reset="button:0",
             lights=("led_g:0", "led_r:0"),
             options={"channels": 1, "max_width": 640, "stages": 2, "cost_unit": "tables"},
-            program="iceprog {}",
+            program="iceprog {0}",
         ),
         Board(
             name="ulx3s",
@@ -26,8 +36,10 @@ BOARDS = {
             reset="button_pwr:0",
             lights=leds(4),
             options={"max_width": 1920, "stages": 8},
-            program="openFPGALoader -b ulx3s {}",
-            held_high=("esp32:0.gpio0",),  # Else the ESP32 may restart the board.
+            program="openFPGALoader -b ulx3s {0}",
+            # With its GPIO0 low, the ESP32 takes the board over. That is the first of these up to v3.0 (L2),
+            # and the second from v3.1 (F1).
+            held_high=("esp32:0.gpio0", "esp32:0.en"),
             has_demo=True,
         ),
         Board(
@@ -39,7 +51,10 @@ BOARDS = {
             reset="rst:0",
             lights=("rgb_led:0.g", "rgb_led:1.r", "rgb_led:2.b", "rgb_led:3.g"),
             options={"max_width": 3840, "stages": 8},
-            program="openFPGALoader -b ecpix5 {}",
+            # From r03 the board has another USB bridge.
+            program="openFPGALoader -b ecpix5_r03 {0} || openFPGALoader -b ecpix5 {0}",
+            # amaranth-boards has AB1, which is the net GSRN.
+            resources=_active_low("rst", "N5", "i", IO_TYPE="LVCMOS33", PULLMODE="UP"),
         ),
         Board(
             name="tangnano9k",
@@ -50,7 +65,12 @@ BOARDS = {
             reset="button:0",
             lights=leds(4),
             options={"max_width": 1000, "stages": 2, "cost_unit": "tables"},
-            program="openFPGALoader -b tangnano9k {}",
+            program="openFPGALoader -b tangnano9k {0}",
+            # Their bank has 1.8 V, where amaranth-boards says 3.3.
+            resources=(
+                *_active_low("button", "3 4", "i", IO_TYPE="LVCMOS18", PULL_MODE="UP"),
+                *_active_low("led", "10 11 13 14 15 16", "o", IO_TYPE="LVCMOS18"),
+            ),
         ),
         Board(
             name="arty",
@@ -61,7 +81,7 @@ BOARDS = {
             reset="rst:0",
             lights=leds(4),
             options={"max_width": 1920, "stages": 8},
-            program="openFPGALoader -b arty_a7_35t {}",
+            program="openFPGALoader -b arty_a7_35t {0}",
         ),
     )
 }

@@ -4,6 +4,8 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
+from amaranth.build import Resource
+
 from latticeseg._support.extras import require
 from latticeseg_hdl.link.protocol import BAUD
 
@@ -29,8 +31,10 @@ class Board:
     options: Mapping[str, Any]
     """The default design."""
     program: str
-    """The command that loads a bitstream, with `{}` for its path."""
+    """The command that loads a bitstream, with `{0}` for its path."""
     held_high: tuple[str, ...] = ()
+    resources: tuple[Resource, ...] = ()
+    """Pins that take the place of the platform's own of the same name and number."""
     ram_bytes: int = 2048
     """What one block RAM holds: the link's buffers take one."""
     baud: int = BAUD
@@ -39,4 +43,6 @@ class Board:
 
     def platform(self) -> Any:
         module, name = self.platform_class.split(".")
-        return getattr(require(f"amaranth_boards.{module}", "fpga"), name)()
+        platform = getattr(require(f"amaranth_boards.{module}", "fpga"), name)()
+        platform.resources.update({(each.name, each.number): each for each in self.resources})
+        return platform

@@ -1,3 +1,6 @@
+# amaranth: UnusedElaboratable=no
+import re
+
 import pytest
 
 from latticeseg._support.errors import LatticesegError
@@ -24,6 +27,30 @@ def test_the_pins_of_a_top_level_are_constrained():
     constraints = board.platform().prepare(LinkTop(board, Design.of(TINY)), "top").files["top.pcf"]
     pins = {line.split()[-1] for line in constraints.splitlines() if line.startswith("set_io")}
     assert pins == {"35", "10", "6", "9", "11", "37"}
+
+
+def constraints(name, suffix):
+    board = BOARDS[name]
+    return board.platform().prepare(LinkTop(board, Design.of(TINY)), "top").files[f"top.{suffix}"]
+
+
+def test_the_tang_nanos_lights_and_button_are_on_its_bank_of_1_8_volts():
+    text = constraints("tangnano9k", "cst")
+    ports = dict(re.findall(r'IO_LOC "(\w+)" (\d+)', text))
+    volts = {ports[port]: level for port, level in re.findall(r'"(\w+)" IO_TYPE=LVCMOS(\d+)', text)}
+    assert volts == dict.fromkeys(["3", "10", "11", "13", "14"], "18") | dict.fromkeys(
+        ["17", "18", "52"], "33"
+    )
+
+
+def test_the_ulx3s_holds_gpio0_of_either_revision():
+    assert {"L2", "F1"} <= set(re.findall(r'SITE "(\w+)"', constraints("ulx3s", "lpf")))
+
+
+def test_the_ecpix5_has_its_reset_on_n5_and_a_programmer_for_each_revision():
+    text = constraints("ecpix5", "lpf")
+    assert '"rst_0__io" SITE "N5"' in text and '"AB1"' not in text
+    assert re.findall(r"-b (\w+) a.bit", BOARDS["ecpix5"].program.format("a.bit")) == ["ecpix5_r03", "ecpix5"]
 
 
 @pytest.mark.parametrize("option", [{"control": False}, {"palette": True}, {"camera": True}])

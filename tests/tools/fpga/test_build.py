@@ -2,15 +2,16 @@ import dataclasses
 import json
 
 import pytest
-from amaranth import Cat, Elaboratable, Module, Signal
+from amaranth import Cat, ClockDomain, ClockSignal, Const, Elaboratable, Instance, Module, Signal
 from amaranth.lib import memory
 
 from latticeseg._support import files
 from latticeseg._support.errors import LatticesegError
+from latticeseg._support.programs import ToolFailed
 from latticeseg.params import Params
 from latticeseg_hdl.design import Design
 from latticeseg_hdl.lib.ram import BLOCK_RAM
-from latticeseg_tools.fpga import flow, target
+from latticeseg_tools.fpga import flow, synthesis, target
 from latticeseg_tools.fpga.harness import Harness
 from latticeseg_tools.fpga.resources import Resources
 from latticeseg_tools.fpga.routing import read_clocks
@@ -58,14 +59,15 @@ def test_a_ram_with_no_collisions_gets_no_logic_for_them(tmp_path):
 
 def test_a_bitstream(cli, tmp_path):
     folder = tmp_path / "my build"
+    cli("verilog", *SMALL, "--cost-unit", "tables", "--compact", "-o", folder)
+    shipped = (folder / "latticeseg_core.v").read_text()
     report = cli("build", "--board", "icebreaker", *SMALL, "-o", folder, "--json").report
     assert report["bitstream"] == str(folder / "latticeseg_top.bin")
     assert ICE40_PREAMBLE in (folder / "latticeseg_top.bin").read_bytes()[:64]
     assert report["met"] and report["fmax_mhz"] >= 12
     assert report["program"] == f"iceprog '{report['bitstream']}'"
-    cli("verilog", *SMALL, "--cost-unit", "tables", "--compact", "-o", tmp_path / "ip")
-    assert (folder / "latticeseg_core.v").read_text() == (tmp_path / "ip/latticeseg_core.v").read_text()
-    assert "read_verilog latticeseg_core.v" in (folder / "latticeseg_top.ys").read_text()
+    assert (folder / "latticeseg_top.core.v").read_text() == shipped
+    assert "read_verilog latticeseg_top.core.v" in (folder / "latticeseg_top.ys").read_text()
 
     estimated = cli("estimate", "--board", "icebreaker", *SMALL, "--json").report
     assert (estimated["brams"], estimated["dsps"]) == (report["brams"], report["dsps"])
@@ -121,6 +123,58 @@ def test_a_failed_tool_leaves_its_log_and_an_interrupt_changes_nothing(tmp_path,
     else:
         assert "no_such_pass" in str(raised.value)
         assert "latticeseg_top.yosys.log" in left and "latticeseg_top.bin" not in left
+
+
+def test_a_build_in_an_ip_folder_leaves_its_files_alone(cli, tmp_path, monkeypatch):
+    def fail(*arguments):
+        raise ToolFailed("yosys failed")
+
+    cli("verilog", *SMALL, "--classes", 3, "-o", tmp_path)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    monkeypatch.setattr(synthesis, "run_tool", fail)
+    assert cli("build", "--board", "icebreaker", *SMALL, "-o", tmp_path).status == 2
+    assert all(path.read_bytes() == content for path, content in before.items())
+    assert "classes=2" in (tmp_path / "latticeseg_top.core.v").read_text()
+
+
+class Skewed(Accumulator):
+    """Its second register's clock comes late, through a chain of LUTs."""
+
+    def elaborate(self, platform):
+        m = Module()
+        m.domains.late = late = ClockDomain(reset_less=True, local=True)
+        clock, first = ClockSignal(), Signal.like(self.i, reset_less=True)
+        for _ in range(6):
+            clock, before = Signal(), clock
+            m.submodules += Instance("SB_LUT4", a_keep=1, p_LUT_INIT=Const(2, 16), i_I0=before, o_O=clock)
+        m.d.comb += late.clk.eq(clock)
+        m.d.sync += first.eq(self.i)
+        m.d.late += self.o.eq(self.o + first)
+        return m
+
+
+def test_a_hold_violation_fails_the_build(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(target, "_harness", lambda design: Harness(Skewed(4)))
+    ran = cli("build", "--board", "icebreaker", "--core-only", *SMALL, "-o", tmp_path)
+    assert ran.status == 1 and "HOLD VIOLATIONS" in ran.out and "MISSES" not in ran.out
+    assert not list(tmp_path.glob("*.bin"))
+
+
+class Multiplier(Accumulator):
+    def elaborate(self, platform):
+        m = Module()
+        m.d.sync += self.o.eq(self.i[:12] * self.i[12:])
+        return m
+
+
+def test_a_path_through_a_gowin_multiplier_limits_the_clock(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(target, "_harness", lambda design: Harness(Multiplier()))
+    words = ["--board", "tangnano9k", "--core-only", "--mhz", 100, *SMALL, "-o", tmp_path, "--json"]
+    report = cli("build", *words).report
+    (claimed,) = json.loads((tmp_path / "latticeseg_top.timing.json").read_text())["fmax"].values()
+    assert report["dsps"] == 1 and 50 < report["fmax_mhz"] < 1000 / 11.3 and claimed["achieved"] > 100
+    assert not report["met"] and not report["bitstream"]
+    assert any("DOUT" in hop["net"] for hop in report["critical_path"]["hops"])
 
 
 def test_a_path_through_an_ice40_multiplier_limits_the_clock():

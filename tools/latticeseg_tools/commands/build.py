@@ -1,7 +1,7 @@
 """Make a bitstream for a board, or route the core alone for its true size and clock.
 
 Options that are not given come from the board's default design. --seed seeds the placement.
-A missed clock prints the critical path, leaves no bitstream and gives exit status 1.
+A missed clock or a hold violation leaves no bitstream and gives exit status 1.
 """
 
 import argparse
@@ -16,6 +16,7 @@ from latticeseg_tools.arguments.designs import design_for
 from latticeseg_tools.arguments.hardware import BOARD_HELP, add_target
 from latticeseg_tools.arguments.needs import Need
 from latticeseg_tools.fpga import vivado
+from latticeseg_tools.fpga.chips import TOP
 from latticeseg_tools.fpga.flow import Build, build
 from latticeseg_tools.fpga.target import Target
 from latticeseg_tools.output.outcome import Outcome
@@ -75,13 +76,15 @@ def _report(target: Target, built: Build, folder: Path) -> dict[str, Any]:
 def _text(target: Target, built: Build, report: dict[str, Any]) -> str:
     lines = [f"{target}:", built.used.table(target.chip.capacity)]
     for clock in built.clocks:
-        verdict = "meets" if clock.met else "MISSES"
+        verdict = "meets" if clock.margin >= 1 else "MISSES"
         lines.append(
             f"{clock.name} routed at {clock.fmax_mhz:.1f} MHz and {verdict} {clock.target_mhz:g} MHz"
         )
-    lines += [str(clock.critical_path) for clock in built.missed]
+        lines += [f"{clock.name} has HOLD VIOLATIONS, which {TOP}.nextpnr.log lists"] * (not clock.holds)
+    slow = [str(clock.critical_path) for clock in built.missed if clock.margin < 1]
     if built.missed:
-        lines.append("no bitstream; try another --seed, a smaller design, or --core-only with a lower --mhz")
+        remedies = ", a smaller design, or --core-only with a lower --mhz" * bool(slow)
+        lines += [*slow, f"no bitstream; try another --seed{remedies}"]
     if built.bitstream:
         lines.append(f"wrote {built.bitstream}")
     if report["vivado_script"]:

@@ -2,12 +2,14 @@
 
 import dataclasses
 import json
+import re
 from pathlib import Path
 from typing import Any
 
 from latticeseg._support import progress
 from latticeseg._support.programs import run_tool
-from latticeseg_tools.fpga.chips import ECP5, TOP, Chip
+from latticeseg_tools.fpga.chips import ECP5, GOWIN, TOP, Chip
+from latticeseg_tools.fpga.gowin_timing import slowest_path
 from latticeseg_tools.fpga.resources import Resources
 from latticeseg_tools.fpga.synthesis import NETLIST
 
@@ -15,8 +17,11 @@ _CROWDED_BRAMS = 0.5
 _MANY_FFS = 12_000
 _NO_CLOCK = "$PACKER_GND_NET_$glb_clk"
 """nextpnr-ice40 takes a multiplier with no registers for one on this clock, and times no path through it."""
-_MULTIPLY = {"type": "logic", "delay": 11.3}
-"""The slowest path through the UP5K's multiplier, in ns, from Project IceStorm's timing table."""
+_MULTIPLY_NS = 11.3
+"""The slowest path through the UP5K's multiplier, from Project IceStorm's timing table. The open tools
+have no figure for Gowin's, so it is allowed the same."""
+_MULTIPLY = {"type": "logic", "delay": _MULTIPLY_NS}
+_HOLD_VIOLATION = re.compile(r"Hold/min time violation for .*'(?:\w+edge )?(.+)':")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -47,6 +52,8 @@ class Clock:
     target_mhz: float
     fmax_mhz: float
     critical_path: CriticalPath
+    holds: bool = True
+    """Whether no data reaches a register too soon after the edge. A slower clock cannot mend that."""
 
     @property
     def margin(self) -> float:
@@ -54,7 +61,13 @@ class Clock:
 
     @property
     def met(self) -> bool:
-        return self.margin >= 1
+        return self.margin >= 1 and self.holds
+
+    def limited_by(self, steps: list[dict[str, Any]]) -> "Clock":
+        """With a path that nextpnr did not time."""
+        path = _path(steps)
+        fmax = round(1000 / (path.logic_ns + path.routing_ns), 3)
+        return dataclasses.replace(self, fmax_mhz=fmax, critical_path=path) if fmax < self.fmax_mhz else self
 
 
 def choose_placer(chip: Chip, used: Resources) -> str:
@@ -65,32 +78,41 @@ def choose_placer(chip: Chip, used: Resources) -> str:
 
 def route(chip: Chip, folder: Path, *, mhz: float, seed: int, placer: str) -> list[Clock]:
     """Route the netlist in `folder`. `mhz` is the target of each clock that has no constraint."""
-    report = f"{TOP}.timing.json"
+    report, delays = f"{TOP}.timing.json", folder / f"{TOP}.sdf"
     options = f"--json {NETLIST} --report {report} --timing-allow-fail --freq {mhz} --placer {placer}"
+    options += f" --sdf {delays.name}" * (chip.family is GOWIN)
     command = f"{chip.family.place} {chip.place} {options} --seed {seed}"
     progress.note("placing and routing")
-    run_tool(command.split(), folder, f"{TOP}.nextpnr.log")
-    return read_clocks(json.loads((folder / report).read_text()))
+    log = run_tool(command.split(), folder, f"{TOP}.nextpnr.log")
+    clocks = read_clocks(json.loads((folder / report).read_text()), log)
+    if chip.family is GOWIN:
+        slowest = slowest_path(delays.read_text(), _MULTIPLY_NS)
+        delays.unlink()
+        return [clock.limited_by(slowest) for clock in clocks]
+    return clocks
 
 
-def read_clocks(report: dict[str, Any]) -> list[Clock]:
-    """The clocks of nextpnr's report."""
+def read_clocks(report: dict[str, Any], log: str = "") -> list[Clock]:
+    """The clocks of nextpnr's report. Only its log tells of hold violations."""
     worst = {
         (path["from"].split()[-1], path["to"].split()[-1]): path["path"] for path in report["critical_paths"]
     }
+    rates = {name: rate for name, rate in report["fmax"].items() if name != _NO_CLOCK}
+    early = set(_HOLD_VIOLATION.findall(log))
     clocks = []
-    for name, rate in report["fmax"].items():
-        if name == _NO_CLOCK:
-            continue
-        fmax, path = rate["achieved"], _path(worst[name, name])
+    for name, rate in rates.items():
+        clock = Clock(
+            name.removeprefix("$glbnet$"),
+            round(rate["constraint"], 3),
+            round(rate["achieved"], 3),
+            _path(worst[name, name]),
+            # A violation on a clock that has no rate of its own counts against all.
+            holds=early <= rates.keys() - {name},
+        )
         if (name, _NO_CLOCK) in worst and (_NO_CLOCK, name) in worst:
             chained = [*worst[_NO_CLOCK, _NO_CLOCK], _MULTIPLY] if (_NO_CLOCK, _NO_CLOCK) in worst else []
-            through = _path([*worst[name, _NO_CLOCK], _MULTIPLY, *chained, *worst[_NO_CLOCK, name]])
-            if (limit := 1000 / (through.logic_ns + through.routing_ns)) < fmax:
-                fmax, path = limit, through
-        clocks.append(
-            Clock(name.removeprefix("$glbnet$"), round(rate["constraint"], 3), round(fmax, 3), path)
-        )
+            clock = clock.limited_by([*worst[name, _NO_CLOCK], _MULTIPLY, *chained, *worst[_NO_CLOCK, name]])
+        clocks.append(clock)
     return clocks
 
 

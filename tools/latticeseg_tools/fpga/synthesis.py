@@ -24,6 +24,11 @@ class Sources:
     counted: str
 
 
+def source_name(name: str) -> str:
+    """All of a build's files share one stem, so it replaces nothing of an IP folder that it is put in."""
+    return f"{TOP}.{name.removeprefix('latticeseg_')}"
+
+
 def synthesize(top: Any, platform: Any, family: Family, folder: Path) -> Resources:
     """Leave the sources, netlist and log in `folder`. Of a `Harness`, count the core alone."""
     return run_synthesis(prepare_sources(top, platform, family), family, folder)
@@ -32,13 +37,14 @@ def synthesize(top: Any, platform: Any, family: Family, folder: Path) -> Resourc
 def prepare_sources(top: Any, platform: Any, family: Family, after_reading: Sequence[str] = ()) -> Sources:
     files = platform.prepare(top, TOP, emit_src=False).files
     source = f"{TOP}.il" if family.place else f"{TOP}.v"
+    extras = {source_name(name): files[name] for name in platform.extra_files}
     harnessed = isinstance(top, Harness)
     script = [
         f"read_rtlil {source}" if family.place else f"read_verilog -sv {source}",
         # Yosys heeds no_rw_check only in Verilog. Without this, the link's RAM gets logic for reads of
         # the word being written.
         "proc; memory_collect; setparam -set RD_COLLISION_X_MASK 1'b1 a:no_rw_check" * source.endswith(".il"),
-        *(f"read_verilog {name}" for name in platform.extra_files),
+        *(f"read_verilog {name}" for name in extras),
         # Read from Verilog, a RAM's data is X between writes, which would hide the bits that are constant.
         f"hierarchy -top {TOP}; proc; opt_expr -mux_undef; memory_collect",
         f"setattr -mod -set unique 1 {TOP}*; uniquify; hierarchy",  # A module for each instance, by its path.
@@ -54,7 +60,7 @@ def prepare_sources(top: Any, platform: Any, family: Family, after_reading: Sequ
         "blackbox =A:whitebox",
         f"write_json {NETLIST}",
     ]
-    kept = {name: files[name] for name in (source, family.constraints, *platform.extra_files)}
+    kept = {name: files[name] for name in (source, family.constraints)} | extras
     return Sources(kept | {f"{TOP}.ys": "\n".join(script) + "\n"}, f"{TOP}.{CORE}" if harnessed else TOP)
 
 

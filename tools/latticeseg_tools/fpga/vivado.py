@@ -5,6 +5,7 @@ from typing import Any
 
 from latticeseg_hdl.verilog import emission
 from latticeseg_tools.fpga.chips import TOP
+from latticeseg_tools.fpga.synthesis import source_name
 
 SCRIPT = f"{TOP}.tcl"
 BITSTREAM = f"{TOP}.bit"
@@ -17,7 +18,7 @@ set bitstream [file join $folder {top}.bit]
 file delete -- $bitstream
 
 create_project -force {top} [file join $folder {top}.vivado] -part {part}
-add_files [list [file join $folder {top}.v] [file join $folder {core}.v]]
+add_files [list [file join $folder {top}.v] [file join $folder {core}]]
 add_files -fileset constrs_1 [list [file join $folder {top}.xdc]]
 set_property top {top} [current_fileset]
 
@@ -51,4 +52,5 @@ def write_project(folder: Path, platform: Any, harness_mhz: float | None) -> Non
     clock = ""
     if harness_mhz:
         clock = f"create_clock -period {1000 / harness_mhz:.3f} [get_ports {platform.default_clk}_0__io]\n"
-    (folder / SCRIPT).write_text(_SCRIPT.format(top=TOP, core=emission.TOP, part=part, clock=clock))
+    core = source_name(f"{emission.TOP}.v")
+    (folder / SCRIPT).write_text(_SCRIPT.format(top=TOP, core=core, part=part, clock=clock))
