@@ -18,7 +18,7 @@ BOARDS = {
         Board(
             name="icebreaker",
             title="iCEBreaker",
-            chip="iCE40UP5K",
+            chip="iCE40UP5K-SG48",
             platform_class="icebreaker.ICEBreakerPlatform",
             mhz=12,
             ram_bytes=512,
@@ -29,8 +29,8 @@ BOARDS = {
         ),
         Board(
             name="ulx3s",
-            title="ULX3S 85F",
-            chip="LFE5U-85F",
+            title="ULX3S",
+            chip="LFE5U-85F-6BG381",
             platform_class="ulx3s.ULX3S_85F_Platform",
             mhz=25,
             reset="button_pwr:0",
@@ -44,8 +44,8 @@ BOARDS = {
         ),
         Board(
             name="ecpix5",
-            title="ECPIX-5 85F",
-            chip="LFE5UM5G-85F",
+            title="ECPIX-5",
+            chip="LFE5UM5G-85F-8BG554",
             platform_class="ecpix5.ECPIX585Platform",
             mhz=100,
             reset="rst:0",

@@ -21,11 +21,13 @@ class Board:
     name: str
     title: str
     chip: str
+    """Its part number."""
     platform_class: str
     """Its module and class in amaranth-boards."""
     mhz: float
     """The oscillator, which clocks the core and the link."""
     reset: str
+    """A button, or nothing."""
     lights: tuple[str, ...]
     """Up to four LEDs: alive, fault, input and output."""
     options: Mapping[str, Any]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import ClockDomain, Module, Signal, Value
+from amaranth import ClockDomain, Const, Module, Signal, Value
 from amaranth.lib import cdc, io
 
 from latticeseg_hdl.boards.board import Board
@@ -46,7 +46,7 @@ class Chassis:
         released = Signal()
         running = Signal()
         waited = Signal(int(_RESET_MICROSECONDS * self._board.mhz).bit_length() + 1)
-        free = ~self.input(self._board.reset) & steady
+        free = ~(self.input(self._board.reset) if self._board.reset else Const(0)) & steady
         m.submodules.reset_synchronizer = cdc.FFSynchronizer(free, released, o_domain="power")
         with m.If(~released):
             m.d.power += waited.eq(0)
@@ -57,6 +57,8 @@ class Chassis:
 
     def show(self, *events: Value) -> None:
         """The first light blinks. Each of the others flashes for its event, however short that is."""
+        if not self._board.lights:
+            return
         m = self._m
         flash_bits = int(_FLASH_SECONDS * self._board.mhz * 1e6).bit_length()
         clocks = Signal(flash_bits + _BLINK_BITS)

@@ -103,20 +103,17 @@ def test_a_missed_clock_shows_its_path_and_leaves_no_bitstream(cli, tmp_path, mo
 
 
 @pytest.mark.parametrize("interrupted", [False, True])
-def test_a_failed_tool_leaves_its_log_and_an_interrupt_changes_nothing(tmp_path, monkeypatch, interrupted):
+def test_a_failed_tool_leaves_its_log_and_an_interrupt_changes_nothing(tmp_path, interrupted):
     def interrupt(*arguments):
         raise KeyboardInterrupt
 
-    broken = dataclasses.replace(target.CHIPS["iCE40UP5K"].family, synthesize="no_such_pass")
-    monkeypatch.setitem(
-        target.CHIPS, "iCE40UP5K", dataclasses.replace(target.CHIPS["iCE40UP5K"], family=broken)
-    )
+    small = target.Target.of("icebreaker")
+    broken = dataclasses.replace(small.chip.family, synthesize="no_such_pass")
+    small = dataclasses.replace(small, chip=dataclasses.replace(small.chip, family=broken))
     top = interrupt if interrupted else lambda design: Harness(Accumulator())
     (tmp_path / "latticeseg_top.bin").write_text("an earlier build's")
     with pytest.raises(KeyboardInterrupt if interrupted else LatticesegError) as raised:
-        flow.build(
-            dataclasses.replace(target.Target.of("icebreaker"), top=top), Design.of(Params()), tmp_path
-        )
+        flow.build(dataclasses.replace(small, top=top), Design.of(Params()), tmp_path)
     left = {path.name for path in tmp_path.iterdir()}
     if interrupted:
         assert left == {"latticeseg_top.bin"}
@@ -175,6 +172,14 @@ def test_a_path_through_a_gowin_multiplier_limits_the_clock(cli, tmp_path, monke
     assert report["dsps"] == 1 and 50 < report["fmax_mhz"] < 1000 / 11.3 and claimed["achieved"] > 100
     assert not report["met"] and not report["bitstream"]
     assert any("DOUT" in hop["net"] for hop in report["critical_path"]["hops"])
+
+
+@pytest.mark.parametrize("chip", ["iCE40HX8K", "LFE5U-12F-8"])
+def test_a_chip_alone_is_routed_and_gets_no_bitstream(cli, tmp_path, monkeypatch, chip):
+    monkeypatch.setattr(target, "_harness", lambda design: Harness(Multiplier()))
+    report = cli("build", "--chip", chip, "--mhz", 20, *SMALL, "-o", tmp_path, "--json").report
+    assert report["met"] and report["target_mhz"] == 20 and report["bitstream"] is None
+    assert report["dsps"] == chip.startswith("LFE") and not list(tmp_path.glob("*.bi[nt]"))
 
 
 def test_a_path_through_an_ice40_multiplier_limits_the_clock():

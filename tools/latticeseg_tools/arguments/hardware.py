@@ -3,7 +3,7 @@
 import argparse
 import math
 
-BOARD_HELP = "icebreaker, ulx3s, ecpix5, tangnano9k or arty"
+BOARD_HELP = "icebreaker, ulx3s, ecpix5, tangnano9k, arty, or your own board's FILE.toml"
 VIDEO_HELP = "such as 1080p60, 1024x768p30 or, with its blanking, 800x525@60"
 VIDEO_MHZ = 148.5
 DEFAULT_AGREEMENT = 0.995
@@ -36,12 +36,23 @@ def megahertz(text: str) -> float:
     return mhz
 
 
+def add_board(parser: argparse.ArgumentParser) -> None:
+    """For `Target.of(args.board, part=args.chip)`."""
+    parser.add_argument("--board", metavar="NAME", help=BOARD_HELP)
+    parser.add_argument(
+        "--chip",
+        metavar="PART",
+        help="any iCE40 or ECP5, such as LFE5U-25F: for the core alone, or in place of --board's own",
+    )
+
+
 def add_target(parser: argparse.ArgumentParser) -> None:
-    """What surrounds the core, as `args.kind`, and its clock."""
+    """The board or chip, what surrounds the core, as `args.kind`, and its clock."""
+    add_board(parser)
     kinds = parser.add_mutually_exclusive_group()
     for flag, kind, help in (
         ("--core-only", "core", "the core alone, as `latticeseg verilog` emits it for the same options"),
         ("--demo", "demo", "the board's live video demo"),
     ):
         kinds.add_argument(flag, dest="kind", action="store_const", const=kind, default="board", help=help)
-    parser.add_argument("--mhz", type=megahertz, help="the clock of --core-only [default: the board's]")
+    parser.add_argument("--mhz", type=megahertz, help="the clock of the core alone [default: the board's]")

@@ -24,8 +24,9 @@ DESIGNS: list[tuple[str, str, dict[str, Any]]] = [
         "core",
         {"method": "csnn", "classes": 3, "lanes": 2, "stages": 3, "camera": True, "camera_fifo": 32},
     ),
+    ("iCE40HX8K", "core", {"channels": 1, "stages": 2, "max_width": 640}),
 ]
-"""The board, what surrounds the core, and the options."""
+"""The board or chip, what surrounds the core, and the options."""
 
 
 def run(setup: Setup) -> dict[str, Any]:

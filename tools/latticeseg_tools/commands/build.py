@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from latticeseg.params import Params
+from latticeseg_hdl.link.protocol import BAUD
 from latticeseg_tools.arguments import shared
 from latticeseg_tools.arguments.designs import design_for
-from latticeseg_tools.arguments.hardware import BOARD_HELP, add_target
+from latticeseg_tools.arguments.hardware import add_target
 from latticeseg_tools.arguments.needs import Need
 from latticeseg_tools.fpga import vivado
 from latticeseg_tools.fpga.chips import TOP
@@ -22,11 +23,12 @@ from latticeseg_tools.fpga.target import Target
 from latticeseg_tools.output.outcome import Outcome
 from latticeseg_tools.search.nearest import fitted
 
-NEEDS = [Need(["placer"], "where Vivado places", lambda run: Target.of(run.board).chip.family.place)]
+NEEDS = [
+    Need(["placer"], "where Vivado places", lambda run: Target.of(run.board, part=run.chip).chip.family.place)
+]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--board", required=True, metavar="NAME", help=BOARD_HELP)
     parser.add_argument("-o", "--output", required=True, type=Path, metavar="DIR", help="the build folder")
     add_target(parser)
     parser.add_argument(
@@ -36,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, params: Params) -> Outcome:
-    target = Target.of(args.board, args.kind, args.mhz)
+    target = Target.of(args.board, args.kind, args.mhz, args.chip)
     params, design = design_for(args, target)
     design = dataclasses.replace(design, params=fitted(params, target, design))
     built = build(target, design, args.output, placer=args.placer, inputs=shared.shared_inputs(args))
@@ -55,9 +57,9 @@ def _report(target: Target, built: Build, folder: Path) -> dict[str, Any]:
     critical = min(built.missed, key=lambda clock: clock.margin, default=core)
     script = None if built.clocks else folder / vivado.SCRIPT
     loadable = folder / vivado.BITSTREAM if script else built.bitstream
-    useful = loadable and target.kind != "core"
+    useful = loadable and target.kind != "core" and target.board.program
     return {
-        "board": target.board.name,
+        "board": None if target.bare else target.board.name,
         "chip": target.chip.name,
         "top": target.kind,
         "target_mhz": target.mhz,
@@ -87,10 +89,16 @@ def _text(target: Target, built: Build, report: dict[str, Any]) -> str:
         lines += [*slow, f"no bitstream; try another --seed{remedies}"]
     if built.bitstream:
         lines.append(f"wrote {built.bitstream}")
+    elif target.bare and not built.missed:
+        lines.append("a chip alone has no pins and so no bitstream; for one, give --board FILE.toml")
     if report["vivado_script"]:
         lines.append("these are Yosys's counts; for timing and a bitstream, run:")
         lines.append(f"  vivado -mode batch -source {shlex.quote(str(report['vivado_script']))}")
     if report["program"]:
         lines += ["to program the board, run:", f"  {report['program']}"]
-        lines += ["then: latticeseg run IMAGE --port PORT"] * (target.kind == "board")
+    if target.kind == "board" and not built.missed:
+        baud = f" --baud {target.board.baud}" * (target.board.baud != BAUD)
+        lines.append(
+            f"{'then' if report['program'] else 'load it, then'}: latticeseg run IMAGE --port PORT{baud}"
+        )
     return "\n".join(lines)

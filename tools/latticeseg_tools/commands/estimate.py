@@ -1,7 +1,7 @@
 """Predict a design's size, latency and frame rate, with no synthesis.
 
-It describes what `latticeseg build` would make of the same options; with no --board, the core alone
-on the ECPIX-5's chip. The exit status is 1 if the design does not fit.
+It describes what `latticeseg build` would make of the same options; with no --board or --chip, the core
+alone on the ECPIX-5's chip. The exit status is 1 if the design does not fit.
 """
 
 import argparse
@@ -13,7 +13,7 @@ from latticeseg_hdl import timing
 from latticeseg_hdl.video.rasters import VideoTiming
 from latticeseg_tools.arguments import shared
 from latticeseg_tools.arguments.designs import design_for
-from latticeseg_tools.arguments.hardware import BOARD_HELP, VIDEO_HELP, add_target
+from latticeseg_tools.arguments.hardware import VIDEO_HELP, add_target
 from latticeseg_tools.arguments.needs import Need
 from latticeseg_tools.fpga.fitting import fit
 from latticeseg_tools.fpga.target import Target
@@ -25,7 +25,6 @@ NEEDS = [Need(["passes"], "without the frame core", lambda run: run.converge or 
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--board", metavar="NAME", help=BOARD_HELP)
     add_target(parser)
     parser.add_argument(
         "--video", metavar="MODE", help=f"the frames to time, {VIDEO_HELP} [default: the widest]"
@@ -40,8 +39,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, params: Params) -> Outcome:
-    kind = "core" if args.board is None and args.kind == "board" else args.kind
-    target = Target.of(args.board or "ecpix5", kind, args.mhz)
+    if args.board is None and args.chip is None:
+        target = Target.of("ecpix5", "demo" if args.kind == "demo" else "core", args.mhz)
+    else:
+        target = Target.of(args.board, args.kind, args.mhz, args.chip)
     video = None if args.video is None else VideoTiming.parse(args.video)
     asked, design = design_for(args, target, (video.height, video.width) if video else None)
     found = fit(asked, target, design)
@@ -50,7 +51,7 @@ def run(args: argparse.Namespace, params: Params) -> Outcome:
     latency, period = timing.latency(spec, *size, passes), timing.frame_period(spec, *size, passes)
     changes = None if found.fits else nearest(asked, target, design)
     report = {
-        "board": target.board.name,
+        "board": None if target.bare else target.board.name,
         "chip": target.chip.name,
         "top": target.kind,
         **dataclasses.asdict(found.used),

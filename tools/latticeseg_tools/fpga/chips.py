@@ -2,6 +2,7 @@
 
 import dataclasses
 import fnmatch
+import importlib.resources
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -51,6 +52,9 @@ class Family:
     place: str = ""
     pack: str = ""
     bitstream: str = ""
+    free_pins: str = ""
+    """The argument that lets `place` choose the pins."""
+    has_dsps: bool = True
     lut_inputs: int = 4
     soft_bits: int = 2
     """Sums of up to this many bits get no carry chain."""
@@ -79,6 +83,7 @@ ICE40 = Family(
     place=f"nextpnr-ice40 --pcf {TOP}.pcf --asc {TOP}.routed",
     pack=f"icepack {TOP}.routed {TOP}.bin",
     bitstream=f"{TOP}.bin",
+    free_pins="--pcf-allow-unconstrained",
     any_reset=True,
     paired_luts=0.35,
 )
@@ -100,6 +105,7 @@ ECP5 = Family(
     place=f"nextpnr-ecp5 --lpf {TOP}.lpf --textcfg {TOP}.routed",
     pack=f"ecppack --compress {TOP}.routed {TOP}.bit",
     bitstream=f"{TOP}.bit",
+    free_pins="--lpf-allow-unconstrained",
     soft_bits=4,
 )
 GOWIN = Family(
@@ -167,6 +173,8 @@ class Chip:
     """What suits any core on this chip."""
     placeable_ffs: int | None = None
     """The most that nextpnr finds room for, where that is well short of all."""
+    package: str = ""
+    """As nextpnr names it, if the part number has one."""
 
     def shares(self, used: Resources) -> dict[str, float]:
         """Where a LUT and a flip-flop share a cell, the LUTs' share is that of the cells."""
@@ -192,21 +200,9 @@ class Chip:
         return used + Resources(luts=lone)
 
 
-_ECP5_85 = Resources(luts=83_640, ffs=83_640, brams=208, dsps=156)
-
 CHIPS = {
     chip.name: chip
     for chip in (
-        Chip(
-            "iCE40UP5K",
-            ICE40,
-            Resources(luts=5280, ffs=5280, brams=30, dsps=8),
-            25.2,
-            "--up5k --package sg48",
-            options={"compact": True},
-        ),
-        Chip("LFE5U-85F", ECP5, _ECP5_85, 100, "--85k --package CABGA381 --speed 6"),
-        Chip("LFE5UM5G-85F", ECP5, _ECP5_85, 148.5, "--um5g-85k --package CABGA554 --speed 8"),
         Chip(
             "GW1NR-9C",
             GOWIN,
@@ -220,3 +216,7 @@ CHIPS = {
         Chip("XC7A35T", XILINX, Resources(luts=20_800, ffs=41_600, brams=100, dsps=90), 100),
     )
 }
+"""Those of other families than iCE40 and ECP5."""
+
+DEVICES = importlib.resources.files(__package__) / "devices.json"
+"""What nextpnr says of each iCE40 and ECP5 device. `survey` writes it, and `parts` reads it."""

@@ -53,6 +53,8 @@ def fit(params: Params, target: Target, like: Design | None = None) -> Fit:
     spec = kind_of(params).spec
     tried = [first := _fit(spec, target, like)]
     over = {name for name, load in zip(first.shares, first.loads, strict=True) if load > 1}
+    if not target.chip.family.has_dsps and spec.cost_unit == "multipliers":
+        over.add("dsps")  # Made of LUTs, multipliers are large and slow.
     # Tables spare DSPs and logic, and multipliers spare block RAM.
     helps = (
         over == {"brams"} if spec.cost_unit == "tables" else "dsps" in over or (over and "brams" not in over)
@@ -60,7 +62,7 @@ def fit(params: Params, target: Target, like: Design | None = None) -> Fit:
     if helps and params.cost_unit == "auto":
         other = "multipliers" if spec.cost_unit == "tables" else "tables"
         tried.append(_fit(spec.replace(cost_unit=other), target, like))
-    return min(tried, key=lambda each: (not each.fits, each.excess))
+    return min(tried, key=lambda each: (not each.fits, each.excess, each.used.luts))
 
 
 @functools.lru_cache(256)

@@ -50,7 +50,7 @@ def _graph(
     sdf: str, multiply_ns: float
 ) -> tuple[dict[Pin, dict[Pin, tuple[float, str]]], dict[Pin, float], list[Pin]]:
     """What leads to each pin and how long it takes, the pins where paths start, and those where they end."""
-    kinds, known = {}, {}
+    kinds, known = dict[str, str](), dict[tuple[str, str, str], float]()
     for kind, cell, body in _CELL.findall(sdf):
         kinds[cell] = "LUT" if kind.startswith("LUT") else kind
         known |= {(kinds[cell], source, port): int(ps) / 1000 for source, port, ps in _ARC.findall(body)}

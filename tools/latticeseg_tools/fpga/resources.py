@@ -1,6 +1,7 @@
 """What a design uses of a chip."""
 
 import dataclasses
+import math
 
 NAMES = {"luts": "LUTs", "ffs": "flip-flops", "brams": "block RAMs", "dsps": "DSPs"}
 
@@ -24,10 +25,16 @@ class Resources:
         return ", ".join(f"{getattr(self, name):,} {noun}" for name, noun in NAMES.items())
 
     def shares(self, capacity: "Resources") -> dict[str, float]:
-        return {name: getattr(self, name) / getattr(capacity, name) for name in NAMES}
+        return {name: _share(getattr(self, name), getattr(capacity, name)) for name in NAMES}
 
     def table(self, capacity: "Resources") -> str:
         return "\n".join(
-            f"  {NAMES[name]:<11}{getattr(self, name):>8,} of {getattr(capacity, name):>6,}  {share:4.0%}"
+            f"  {NAMES[name]:<11}{getattr(self, name):>8,} of {getattr(capacity, name):>6,}"
+            + f"  {share:4.0%}" * bool(getattr(capacity, name))
             for name, share in self.shares(capacity).items()
         )
+
+
+def _share(used: int, there: int) -> float:
+    """Some chips have no DSPs, and the smallest no block RAM."""
+    return used / there if there else math.inf if used else 0

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -90,6 +91,15 @@ def route(chip: Chip, folder: Path, *, mhz: float, seed: int, placer: str) -> li
         delays.unlink()
         return [clock.limited_by(slowest) for clock in clocks]
     return clocks
+
+
+def pack_ports(place: str, ports: Sequence[str], folder: Path) -> dict[str, Any]:
+    """nextpnr's report on a design of these ports alone. It takes a moment, and fails on a wrong pin."""
+    inputs = {name: {"direction": "input", "bits": [bit]} for bit, name in enumerate(ports, 2)}
+    module = {"attributes": {"top": 1}, "ports": inputs, "cells": {}, "netnames": {}}
+    (folder / NETLIST).write_text(json.dumps({"modules": {TOP: module}}))
+    run_tool(f"{place} --json {NETLIST} --pack-only --report report.json".split(), folder)
+    return json.loads((folder / "report.json").read_text())
 
 
 def read_clocks(report: dict[str, Any], log: str = "") -> list[Clock]:

@@ -72,4 +72,4 @@ def multipliers(a_bits: int, b_bits: int, family: Family) -> int:
 
     wide, narrow = sorted((a_bits, b_bits), reverse=True)
     parts = [(a, b) for a in slices(wide, widest[0]) for b in slices(narrow, widest[1])]
-    return sum(min(a, b) > 1 and a + b >= least_result for a, b in parts)
+    return family.has_dsps * sum(min(a, b) > 1 and a + b >= least_result for a, b in parts)

@@ -48,7 +48,8 @@ def _counts(
     for index in readers:
         match cells[index]:
             case ("ff", *_), value, *_:
-                yield index, "product_ffs" if cells[value >> 1][0][0] == "digit" else "ffs", 1
+                after_dsp = family.has_dsps and cells[value >> 1][0][0] == "digit"
+                yield index, "product_ffs" if after_dsp else "ffs", 1
             case "sum", a, b, carry:
                 yield index, "sums" if min(a, b) > 1 else "steps", 1
                 yield index, "chains", cells[carry >> 1][0] != "carry"
