@@ -160,7 +160,7 @@ def test_a_hold_violation_fails_the_build(cli, tmp_path, monkeypatch):
 class Multiplier(Accumulator):
     def elaborate(self, platform):
         m = Module()
-        m.d.sync += self.o.eq(self.i[:12] * self.i[12:])
+        m.d.sync += self.o.eq(self.i[: len(self.i) // 2] * self.i[len(self.i) // 2 :])
         return m
 
 
@@ -176,7 +176,7 @@ def test_a_path_through_a_gowin_multiplier_limits_the_clock(cli, tmp_path, monke
 
 @pytest.mark.parametrize("chip", ["iCE40HX8K", "LFE5U-12F-8"])
 def test_a_chip_alone_is_routed_and_gets_no_bitstream(cli, tmp_path, monkeypatch, chip):
-    monkeypatch.setattr(target, "_harness", lambda design: Harness(Multiplier()))
+    monkeypatch.setattr(target, "_harness", lambda design: Harness(Multiplier(12)))
     report = cli("build", "--chip", chip, "--mhz", 20, *SMALL, "-o", tmp_path, "--json").report
     assert report["met"] and report["target_mhz"] == 20 and report["bitstream"] is None
     assert report["dsps"] == chip.startswith("LFE") and not list(tmp_path.glob("*.bi[nt]"))

@@ -2,8 +2,10 @@ import re
 
 import pytest
 
+from latticeseg._support.errors import LatticesegError
 from latticeseg.params import Params
 from latticeseg_hdl.design import Design
+from latticeseg_tools.fpga import flow
 from latticeseg_tools.fpga.target import Target
 
 ECP5 = """\
@@ -100,6 +102,16 @@ def test_a_pin_that_the_package_lacks_is_refused_before_synthesis(cli, tmp_path,
     (tmp_path / "mine.toml").write_text(text)
     ran = cli("build", "--board", tmp_path / "mine.toml", *SMALL, "-o", tmp_path / "out")
     assert ran.refused("mine.toml", "'Z99'") and not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("text", [ECP5, ICE40], ids=["ecp5", "ice40"])
+def test_the_packages_own_pins_go_on_to_synthesis(cli, tmp_path, monkeypatch, text):
+    def stop(*arguments):
+        raise LatticesegError("synthesis began")
+
+    monkeypatch.setattr(flow, "run_synthesis", stop)
+    (tmp_path / "mine.toml").write_text(text)
+    assert cli("build", "--board", tmp_path / "mine.toml", *SMALL, "-o", tmp_path).refused("synthesis began")
 
 
 @pytest.mark.slow

@@ -50,6 +50,8 @@ class Family:
     least_product_bits: int
     constraints: str
     place: str = ""
+    output: str = ""
+    """The argument of `place` that names its result."""
     pack: str = ""
     bitstream: str = ""
     free_pins: str = ""
@@ -80,7 +82,8 @@ ICE40 = Family(
     multiplier_bits=(16, 16),
     least_product_bits=11,
     constraints=f"{TOP}.pcf",
-    place=f"nextpnr-ice40 --pcf {TOP}.pcf --asc {TOP}.routed",
+    place=f"nextpnr-ice40 --pcf {TOP}.pcf",
+    output="--asc",
     pack=f"icepack {TOP}.routed {TOP}.bin",
     bitstream=f"{TOP}.bin",
     free_pins="--pcf-allow-unconstrained",
@@ -102,7 +105,8 @@ ECP5 = Family(
     multiplier_bits=(18, 18),
     least_product_bits=0,
     constraints=f"{TOP}.lpf",
-    place=f"nextpnr-ecp5 --lpf {TOP}.lpf --textcfg {TOP}.routed",
+    place=f"nextpnr-ecp5 --lpf {TOP}.lpf",
+    output="--textcfg",
     pack=f"ecppack --compress {TOP}.routed {TOP}.bit",
     bitstream=f"{TOP}.bit",
     free_pins="--lpf-allow-unconstrained",
@@ -127,7 +131,8 @@ GOWIN = Family(
     multiplier_bits=(18, 18),
     least_product_bits=0,
     constraints=f"{TOP}.cst",
-    place=f"nextpnr-himbaechel-gowin --vopt cst={TOP}.cst --write {TOP}.routed",
+    place=f"nextpnr-himbaechel-gowin --vopt cst={TOP}.cst",
+    output="--write",
     pack=f"gowin_pack --sspi_as_gpio --mspi_as_gpio -o {TOP}.fs {TOP}.routed",
     bitstream=f"{TOP}.fs",
     paired_luts=0.35,

@@ -82,7 +82,7 @@ def route(chip: Chip, folder: Path, *, mhz: float, seed: int, placer: str) -> li
     report, delays = f"{TOP}.timing.json", folder / f"{TOP}.sdf"
     options = f"--json {NETLIST} --report {report} --timing-allow-fail --freq {mhz} --placer {placer}"
     options += f" --sdf {delays.name}" * (chip.family is GOWIN)
-    command = f"{chip.family.place} {chip.place} {options} --seed {seed}"
+    command = f"{chip.family.place} {chip.place} {options} --seed {seed} {chip.family.output} {TOP}.routed"
     progress.note("placing and routing")
     log = run_tool(command.split(), folder, f"{TOP}.nextpnr.log")
     clocks = read_clocks(json.loads((folder / report).read_text()), log)
