@@ -1,5 +1,6 @@
 """The regression in named parts. Each starts from reset, so that it can run and fail alone."""
 
+import dataclasses
 import zlib
 from collections.abc import Callable
 
@@ -11,7 +12,7 @@ from latticeseg_hdl.design import Design
 from latticeseg_sim.checking.corners import close_calls, corner_goals, corners_of, with_like_classes
 from latticeseg_sim.checking.pins import PinScenario
 from latticeseg_sim.checking.regression import Regression
-from latticeseg_sim.oracle import input_beats
+from latticeseg_sim.oracle import Settings, input_beats
 from latticeseg_sim.scenario import Scenario
 from latticeseg_sim.stimulus import pictures, script
 
@@ -21,6 +22,7 @@ _SIDE = 12
 _CHECKED_ROWS = 4
 _RESET_PIXELS, _RESET_FRAMES = 100_000, 50
 _CORNER_SIDE, _CORNER_PIXELS, _CORNER_FRAMES = 16, 1_000_000, 60
+_SATURATING_SMOOTHNESS = 0.2
 _REGULARIZED_ROWS = 1100
 
 
@@ -101,14 +103,20 @@ class Parts(Regression):
         scenario, wanted, pixels = self.scenario, corner_goals(self.design), 0
         for attempt in range(_CORNER_FRAMES):
             if self.params.control:
-                # In a narrow core, only a lone pixel may have neighbours that favour no class.
-                settings = self.settings((1, 1) if attempt % 4 == 3 else (_CORNER_SIDE, _CORNER_SIDE))
-                scenario.commit(with_like_classes(settings) if attempt % 2 else settings)
+                scenario.commit(self.corner_settings(attempt % 4))
             scenario.send_frame(close_calls(self.design, scenario.oracle.settings, self.rng))
             wanted -= corners_of(self.design, scenario.oracle.frames[-1])
             pixels += scenario.oracle.frames[-1].labels.size
             if not wanted or pixels > _CORNER_PIXELS:
                 break
+
+    def corner_settings(self, kind: int) -> Settings:
+        """In a narrow core, only a lone pixel may have neighbours that favour no class."""
+        settings = self.settings((1, 1) if kind == 3 else (_CORNER_SIDE, _CORNER_SIDE))
+        if kind == 2:
+            sharp = settings.params.replace(smoothness=_SATURATING_SMOOTHNESS)
+            return dataclasses.replace(settings, params=sharp, model=pictures.random_model(sharp, self.rng))
+        return with_like_classes(settings) if kind else settings
 
     def stalls(self) -> None:
         """Every channel pauses, and the sink for long enough to fill the core."""

@@ -100,7 +100,7 @@ def test_garbage_gets_the_tools_message(cli, simulator):
     assert "syntax error" in ET.parse("results.xml").find(".//error").get("message")
 
 
-@pytest.mark.parametrize("simulator", [pytest.param("cxxrtl", marks=pytest.mark.slow), *SIMULATORS[1:]])
+@pytest.mark.parametrize("simulator", [pytest.param("cxxrtl", marks=pytest.mark.slow), "icarus"])
 def test_a_hand_tuned_version_in_several_files_as_windows_saves_them(cli, simulator):
     top, rest = VERILOG.read_text().split("endmodule\n", 1)
     top = top.replace("module my_core (", '`include "own defs.vh"\nmodule tuned (').replace(
@@ -122,10 +122,8 @@ def test_a_hand_tuned_version_in_several_files_as_windows_saves_them(cli, simula
 
 @pytest.mark.slow
 def test_a_netlist_passes_with_the_options_that_made_it(cli):
-    script = (
-        f"read_verilog {VERILOG}; synth -flatten -top my_core -run :fine; write_verilog -noattr netlist.v"
-    )
-    run_yosys(script, Path())
+    steps = "synth -flatten -top my_core -noalumacc -run :fine; write_verilog -noattr netlist.v"
+    run_yosys(f"read_verilog {VERILOG}; {steps}", Path())
     ran = cli("cosim", "photo.png", *CORE[:-2], "--verilog", "netlist.v", "--json")
     assert ran.status == 0 and len(ran.report["cases"]) == len(PARTS) + 1
 

@@ -4,6 +4,8 @@ import dataclasses
 
 import numpy as np
 
+from latticeseg.fixed.formats import Formats
+from latticeseg.methods.boundary import find_edges
 from latticeseg.params import OPTIONS, Spec
 from latticeseg.segmentation import Plan, run
 from latticeseg_tools.compare.samples import evened
@@ -15,6 +17,7 @@ CAUSES = {
     "frozen class model": "the classes are not refitted between iterations",
     "fixed stages": "a fixed number of iterations",
     "shading": "uneven light is corrected in whole numbers; no bit width bears on this",
+    "colour table": "all colours in one cell of the table cost the same; --table-bits sets the cells' size",
     "quantisation": "the lattice runs in whole numbers, of the chosen bit widths",
 }
 
@@ -44,8 +47,19 @@ def settled_stages(params: Spec) -> int:
     return max(params.stages, min(params.max_iterations, int(most)))
 
 
+def _by_cells(plan: Plan) -> np.ndarray:
+    """The float labels if each pixel is priced as the table prices it: at its cell's middle, and blurred."""
+    assert plan.model is not None
+    params, picture = plan.params, plan.picture
+    side = 2 ** (params.pixel_bits - Formats.of(params).index_bits)
+    middles = (picture.codes() // side * side).astype(np.float32) + np.float32((side - 1) / 2)
+    model = dataclasses.replace(plan.model, colours=plan.model.all_colours().widened((side**2 - 1) / 12))
+    coarse = dataclasses.replace(plan, picture=dataclasses.replace(picture, levels=middles), model=model)
+    return run(coarse, edges=find_edges(picture, params) if params.method == "boundary" else None).labels
+
+
 def ladder(plan: Plan, floating: np.ndarray, fixed: np.ndarray, truth: Truth | None) -> dict[str, Rung]:
-    """A rung for each of `CAUSES`. One that the design does not have changes nothing."""
+    """A rung for each of `CAUSES`; the table's only if there is one. Others that are idle change nothing."""
     params = plan.params
 
     def labels(**changes: object) -> np.ndarray:
@@ -61,7 +75,14 @@ def ladder(plan: Plan, floating: np.ndarray, fixed: np.ndarray, truth: Truth | N
             labels(stages=settled_stages(params)),
         ]
     shaded = plan.model is not None and plan.model.shading is not None
-    steps += [floating, run(evened(plan, "fixed")).labels if shaded else floating, fixed]
+    even, tabled = evened(plan, "fixed"), params.pricing == "colours"
+    steps += [
+        floating,
+        run(even).labels if shaded else floating,
+        *([_by_cells(even)] if tabled else []),
+        fixed,
+    ]
+    causes = [cause for cause in CAUSES if tabled or cause != "colour table"]
     return {
         cause: Rung(
             step.size,
@@ -69,5 +90,5 @@ def ladder(plan: Plan, floating: np.ndarray, fixed: np.ndarray, truth: Truth | N
             int(np.count_nonzero(step != steps[0])),
             None if truth is None else truth.wrong(step, floating),
         )
-        for cause, above, step in zip(CAUSES, [steps[0], *steps[:-1]], steps, strict=True)
+        for cause, above, step in zip(causes, [steps[0], *steps[:-1]], steps, strict=True)
     }

@@ -20,7 +20,7 @@ from latticeseg_tools.compare.view import View, make_view
 
 
 class Film:
-    """The labels at the start and after each iteration, kept compressed. The last outlasts the run."""
+    """The classes at the start and after each iteration, kept compressed. The last outlasts the run."""
 
     def __init__(self, shape: tuple[int, int]) -> None:
         self.shape = shape

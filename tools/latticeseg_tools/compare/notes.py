@@ -18,7 +18,10 @@ def notes(spec: Spec, refusal: str | None, totals: Totals) -> Iterator[str]:
             f"With {spec.activation_bits}-bit activations the fixed engine steps by {step:g},"
             f" and float by {spec.delta:g} (--delta). That counts as quantisation here."
         )
-    if totals.truth and len(trues := [each.label for each in totals.truth.classes]) != spec.classes:
+    if totals.truth and len(trues := [each.label for each in totals.truth.classes]) not in (
+        spec.classes,
+        spec.neurons,
+    ):
         named = ", ".join(map(str, trues[:_MOST_NAMED])) + ", …" * (len(trues) > _MOST_NAMED)
         remedy = "--classes, or --ignore-label" if len(trues) > spec.classes else "--classes"
         yield (

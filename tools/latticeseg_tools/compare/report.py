@@ -53,7 +53,7 @@ def paired_alike(
 ) -> list[Sample]:
     """A given model's labels mean the same in every image, so they are paired with the truth's once."""
     each = parallel_map(functools.partial(_overlaps, params=params, model=model), samples, scheduler, jobs)
-    pairs = best_pairs(total(progress.track(each, "pairing", len(samples), "image")))
+    pairs = best_pairs(total(progress.track(each, "pairing", len(samples), "image")), bool(params.reject))
     return [dataclasses.replace(sample, pairs=pairs) for sample in samples]
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from latticeseg._support.errors import LatticesegError
 from latticeseg._support.files import resolved
 from latticeseg.images import is_video, read_image, read_labels
-from latticeseg.lattice.model import ClassModel
+from latticeseg.lattice.model import REJECTED, ClassModel
 from latticeseg.params import Params
 from latticeseg.segmentation import Plan, plan
 from latticeseg_tools.batch.sources import find_sources
@@ -49,12 +49,16 @@ class Sample:
                 f"{self.truth_path} is {labels.shape[1]}×{labels.shape[0]} and {self.path} is"
                 f" {shape[1]}×{shape[0]}; give the truth of that image"
             )
-        return Truth(labels if self.numbers is None else self.numbers[labels], self.ignored, self.pairs)
+        labels = labels if self.numbers is None else self.numbers[labels]
+        return Truth(labels, self.ignored, self.pairs, bool(plan.params.reject))
 
 
 def class_names(plan: Plan) -> dict[int, str]:
-    """The label of each of the model's classes, with the user's name for it or none."""
-    return dict.fromkeys(range(plan.params.classes), "")
+    """The label of each of the lattice's classes, in their order, with the user's name for it or none."""
+    assert plan.model is not None
+    names = {REJECTED: "rejected"} if plan.params.reject else {}
+    names |= plan.model.names_by_label
+    return {label: names.get(label, "") for label in plan.model.label_numbers(bool(plan.params.reject))}
 
 
 def evened(plan: Plan, engine: str) -> Plan:

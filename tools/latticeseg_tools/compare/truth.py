@@ -8,6 +8,7 @@ from collections.abc import Collection
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from latticeseg.lattice.model import REJECTED
 from latticeseg_tools.compare.sums import derive, share, total_by_label
 
 Overlaps = collections.Counter[tuple[int, int]]
@@ -80,7 +81,14 @@ class Scores:
 class Truth:
     """One image's true labels. Without `pairs`, its labels are paired with them by overlap."""
 
-    def __init__(self, labels: np.ndarray, ignored: Collection[int] = (), pairs: Pairs | None = None) -> None:
+    def __init__(
+        self,
+        labels: np.ndarray,
+        ignored: Collection[int] = (),
+        pairs: Pairs | None = None,
+        rejects: bool = False,
+    ) -> None:
+        self._rejects = rejects
         self._scored = ~np.isin(labels, list(ignored))
         self._values, ranks = np.unique(labels[self._scored], return_inverse=True)
         self._ranks, self._pairs = ranks.astype(np.min_scalar_type(len(self._values))), pairs
@@ -100,7 +108,7 @@ class Truth:
     def scores(self, floating: np.ndarray, fixed: np.ndarray) -> Scores:
         """A label means the same in both engines, so the float labels settle the pairs."""
         tables = self.overlaps(floating), self.overlaps(fixed)
-        pairs = best_pairs(tables[0]) if self._pairs is None else self._pairs
+        pairs = best_pairs(tables[0], self._rejects) if self._pairs is None else self._pairs
         sizes = dict(zip(self._values.tolist(), np.bincount(self._ranks).tolist(), strict=True))
 
         def counts(table: Overlaps, true: int) -> tuple[int, int]:
@@ -117,8 +125,12 @@ class Truth:
         return Scores([row for row in rows if row.pixels or row.float_found or row.fixed_found])
 
 
-def best_pairs(overlaps: Overlaps) -> Pairs:
-    """One to one, so that the most pixels are right."""
+def best_pairs(overlaps: Overlaps, rejects: bool = False) -> Pairs:
+    """One to one, so that the most pixels are right. Rejects stand only for a true label with no class."""
+    if rejects:
+        pairs = best_pairs(Overlaps({key: n for key, n in overlaps.items() if key[1] != REJECTED}))
+        spare = {true: n for (true, label), n in overlaps.items() if label == REJECTED and true not in pairs}
+        return pairs | ({max(spare, key=spare.__getitem__): REJECTED} if spare else {})
     trues, labels = (sorted({key[side] for key in overlaps}) for side in (0, 1))
     table = np.array([[overlaps[true, label] for label in labels] for true in trues], ndmin=2)
     rows, columns = linear_sum_assignment(table, maximize=True)

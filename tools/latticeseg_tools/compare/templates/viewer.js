@@ -3,6 +3,7 @@ const KEY = JSON.parse(document.getElementById("key").textContent);
 const MARK = "rgb(255 45 85)";
 const MOST_SCREEN_PIXELS = 48;
 const ARROWS = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
+const colourOf = (label) => KEY.colours[label % KEY.colours.length];
 const number = (value) => value.toLocaleString("en");
 
 async function inflate(text) {
@@ -95,7 +96,7 @@ class Viewer {
 
   coloured(labels) {
     const { width, height } = this.view, pixels = new ImageData(width, height);
-    const bytes = KEY.colours.flatMap((colour) => `${colour}ff`.match(/\w\w/g).map((hex) => parseInt(hex, 16)));
+    const bytes = this.view.labels.flatMap((label) => `${colourOf(label)}ff`.match(/\w\w/g).map((hex) => parseInt(hex, 16)));
     const colours = new Uint32Array(Uint8Array.from(bytes).buffer), words = new Uint32Array(pixels.data.buffer);
     labels.forEach((label, at) => (words[at] = colours[label]));
     const layer = new OffscreenCanvas(width, height);
@@ -176,11 +177,12 @@ class Viewer {
     const [x, y] = this.position(pixel);
     const part = (tag, properties) => Object.assign(document.createElement(tag), properties);
     const label = (value) => [
-      part("i", { className: "swatch", style: `background: ${KEY.colours[value]}` }),
+      part("i", { className: "swatch", style: `background: ${colourOf(value)}` }),
       part("bdi", { textContent: KEY.names[value] ?? `class ${value}` }),
     ];
     const where = `x ${this.view.left + x}, y ${this.view.top + y}`;
-    readout.replaceChildren(`${where}: float `, ...label(this.float[pixel]), ", fixed ", ...label(this.fixed[pixel]));
+    const [float, fixed] = [this.float, this.fixed].map((classes) => label(this.view.labels[classes[pixel]]));
+    readout.replaceChildren(`${where}: float `, ...float, ", fixed ", ...fixed);
   }
 
   draw() {
