@@ -46,7 +46,7 @@ class Chassis:
         released = Signal()
         running = Signal()
         waited = Signal(int(_RESET_MICROSECONDS * self._board.mhz).bit_length() + 1)
-        free = ~(self.input(self._board.reset) if self._board.reset else Const(0)) & steady
+        free = ~(self.input(self._board.reset) if self._board.reset else Const(0, 1)) & steady
         m.submodules.reset_synchronizer = cdc.FFSynchronizer(free, released, o_domain="power")
         with m.If(~released):
             m.d.power += waited.eq(0)

@@ -120,3 +120,9 @@ def test_a_bitstream(cli, tmp_path):
     ran = cli("build", "--board", tmp_path / "mine.toml", *SMALL, "-o", tmp_path)
     assert ran.status == 0 and "meets 8 MHz" in ran.out and "--baud 1000000" in ran.out
     assert bytes.fromhex("7eaa997e") in (tmp_path / "latticeseg_top.bin").read_bytes()[:64]
+    # Held in reset for want of a button, it would lose its logic to synthesis.
+    estimated = cli("estimate", "--board", tmp_path / "mine.toml", *SMALL, "--json").report
+    assert int(re.search(r"flip-flops +([\d,]+)", ran.out)[1].replace(",", "")) == pytest.approx(
+        estimated["ffs"], rel=0.05
+    )
+    assert estimated["ffs"] > 1000
