@@ -12,6 +12,7 @@ from latticeseg_hdl.control.registers import SIZE_BITS
 from latticeseg_hdl.design import Design
 from latticeseg_hdl.lattice.hopfield import Regularizer
 from latticeseg_hdl.lattice.shading import EvenLight
+from latticeseg_hdl.lattice.statistics import Areas
 from latticeseg_hdl.lib.axi_lite import AXI_LITE
 from latticeseg_hdl.lib.pipeline import Pipeline
 from latticeseg_hdl.video.framer import Framer
@@ -53,11 +54,15 @@ class Core(wiring.Component):
         labels = engine.o
         if spec.regularize:
             m.submodules.hopfield = hopfield = Regularizer(
-                spec.classes, SizeTerm.of(spec), self.design.kind.geometry, spec.regularize
+                spec.neurons, SizeTerm.of(spec), self.design.kind.geometry, spec.regularize
             )
             wiring.connect(m, labels, hopfield.i)
             labels = hopfield.o
         wiring.connect(m, labels, output.i)
+        if self.design.kind.counts_labels:
+            m.submodules.areas = areas = Areas(self.design.formats, self.design.kind.geometry)
+            wiring.connect(m, labels, areas.i)
+            m.d.comb += [areas.clear.eq(framer.arm), engine.areas.eq(areas.o)]
         wiring.connect(m, output.o, wiring.flipped(self.o))
 
         # The FIFO is at the far end of the chip, so its flag gets a clock for the journey.
@@ -66,6 +71,7 @@ class Core(wiring.Component):
             framer.size.eq(control.settings.size),
             framer.room.eq(room),
             engine.room.eq(room),
+            output.shown.eq(control.settings.labels),
             engine.settings.eq(control.settings),
             engine.loads.eq(control.loads),
             control.stream_errors.eq(framer.errors),

@@ -7,8 +7,8 @@ from typing import Self
 from latticeseg._support.errors import LatticesegError
 from latticeseg.fixed.formats import Formats
 from latticeseg.fixed.shading import Grid, stretched
-from latticeseg.lattice.model import ClassModel
-from latticeseg.params import Params, Spec
+from latticeseg.lattice.model import ClassModel, params_for
+from latticeseg.params import MAX_CLASSES, Params, Spec
 from latticeseg_hdl.control.registers import Register, RegisterMap
 from latticeseg_hdl.control.table import register_table
 from latticeseg_hdl.datapaths.kind import CoreKind
@@ -17,6 +17,7 @@ from latticeseg_hdl.datapaths.kinds import kind_of
 MAX_WIDTH, MAX_HEIGHT = 16_384, 65_535
 MAX_NEURONS = 16_384
 MAX_REGULARIZE = 32
+MAX_LABEL = 255
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -37,17 +38,17 @@ class Design:
     ) -> Self:
         """`shape` is `(height, width)`. The defaults are its field's or the widest 16:9, and a grey ramp."""
         if model is not None:
-            params = params.replace(classes=model.classes, channels=model.channels)
+            params = core_params(model, params)
             if model.shading is not None and params.shading != "off":
-                params = params.replace(shading="fit")
                 shape = shape or _within_limits(model.shading.shape, params)
         kind = kind_of(params if shape is None else params.for_frame(shape[1], shape[0]))
         spec = kind.spec
         wide = min(max(1, spec.max_width * 9 // 16), spec.max_height)
         height, width = shape or (spec.max_height if kind.keeps_frame else wide, spec.max_width)
-        return cls(
-            spec, width, height, model or ClassModel.grey_ramp(spec.classes, spec.channels, spec.pixel_bits)
-        )
+        ramp = ClassModel.grey_ramp(spec.classes, spec.channels, spec.pixel_bits)
+        if model is not None and spec.pricing == "input":
+            model = dataclasses.replace(ramp, names=model.names, labels=model.labels)
+        return cls(spec, width, height, model or ramp)
 
     def __post_init__(self) -> None:
         params = self.params
@@ -56,6 +57,10 @@ class Design:
             raise LatticesegError(
                 f"a {self.width}×{self.height} frame does not fit a core for {params.max_width}×"
                 f"{params.max_height}; raise max_width or max_height"
+            )
+        if (label := max(self.model.label_numbers())) > MAX_LABEL:
+            raise LatticesegError(
+                f"a core gives labels up to {MAX_LABEL}; renumber the model's label {label}"
             )
         if (field := self.model.shading) is not None:
             field = (
@@ -85,6 +90,12 @@ class Design:
         return register_table(self.params, self.banks)
 
 
+def core_params(model: ClassModel, params: Params) -> Params:
+    """`params` with all that a model settles of its core. Shading that is off stays off."""
+    settled = params_for(model, params)
+    return settled.replace(shading="off") if params.shading == "off" else settled
+
+
 def _within_limits(shape: tuple[int, int], params: Params) -> tuple[int, int]:
     spec = params.for_frame(shape[1], shape[0]).resolve()
     return min(shape[0], spec.max_height), min(shape[1], spec.max_width)
@@ -98,7 +109,9 @@ def check_buildable(params: Params) -> None:
         f"hardware takes frames of up to {MAX_WIDTH}×{MAX_HEIGHT} pixels": spec.max_width > MAX_WIDTH
         or spec.max_height > MAX_HEIGHT,
         "hardware has the 8 nearest neighbours only; use radius 1": spec.radius != 1,
-        f"hardware takes grey or colour pixels, not {spec.channels} channels": spec.channels not in (1, 3),
+        f"hardware takes grey or colour pixels, not {spec.channels} channels": spec.channels not in (1, 3)
+        and spec.pricing != "input",
+        f"hardware has at most {MAX_CLASSES} classes, of which reject is one": spec.neurons > MAX_CLASSES,
         "canny runs in software only; use edge_detector sobel": spec.method == "boundary"
         and spec.edge_detector == "canny",
         f"the {spec.network} network runs in software only; use network hopfield": spec.regularize
@@ -108,7 +121,7 @@ def check_buildable(params: Params) -> None:
         f"hardware has at most {MAX_REGULARIZE} regularising iterations": spec.regularize > MAX_REGULARIZE,
         "statistics are read through the control port; turn control on": spec.statistics and not spec.control,
         "a camera sends lines, not packets; use tlast line or frame": spec.camera and spec.tlast == "packet",
-        f"lanes × stages × classes may be at most {MAX_NEURONS}": spec.lanes * spec.stages * spec.classes
+        f"lanes × stages × classes may be at most {MAX_NEURONS}": spec.lanes * spec.stages * spec.neurons
         > MAX_NEURONS,
     }
     for message, refused in refusals.items():

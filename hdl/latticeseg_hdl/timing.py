@@ -5,7 +5,7 @@
 
 from latticeseg.params import Params
 from latticeseg_hdl.datapaths.kinds import kind_of
-from latticeseg_hdl.lattice.estimation import estimate_cycles
+from latticeseg_hdl.lattice.adaptation import adapt_cycles
 
 
 def line_beats(params: Params, width: int) -> int:
@@ -39,5 +39,5 @@ def commit_cycles(params: Params) -> int:
 
 def frame_period(params: Params, width: int, height: int, passes: int = 1) -> int:
     """Clocks from one frame's first input beat to the next one's, with no commit between them."""
-    adapting = estimate_cycles(kind_of(params).formats) + commit_cycles(params) if params.adapt else 0
+    adapting = adapt_cycles(kind_of(params).formats) + commit_cycles(params) if params.adapt else 0
     return frame_cycles(params, width, height, passes) + 3 + adapting

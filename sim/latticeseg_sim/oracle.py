@@ -3,19 +3,23 @@
 import copy
 import dataclasses
 from collections.abc import Iterable
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 
 from latticeseg.fixed import hopfield
-from latticeseg.fixed.estimation import Statistics, reestimate
+from latticeseg.fixed.adaptation import Adaptation, adapted, in_runs
+from latticeseg.fixed.estimation import Statistics
+from latticeseg.fixed.formats import Formats
 from latticeseg.fixed.lattice import FixedLattice
 from latticeseg.fixed.model import FixedModel
+from latticeseg.fixed.pricing import Prices, prices_of
 from latticeseg.fixed.shading import Grid, even_out
 from latticeseg.lattice.model import ClassModel
 from latticeseg.lattice.operations import Links
 from latticeseg.methods.boundary import find_edges
 from latticeseg.methods.choice import relax_by_method
+from latticeseg.methods.levels import start_coarsely
 from latticeseg.methods.schedule import Schedule
 from latticeseg.palette import colourize
 from latticeseg.params import Params, Spec
@@ -37,6 +41,8 @@ class Settings:
     model: ClassModel
     grid: Grid = dataclasses.field(default_factory=lambda: Grid.of(None))
     """The shading field, which need not be of this shape."""
+    frozen: int = 0
+    """A bit for each class that does not adapt."""
 
     @classmethod
     def of(cls, design: Design) -> Self:
@@ -45,7 +51,10 @@ class Settings:
     def banks(self) -> RegisterMap:
         """With these as their reset values."""
         height, width = self.shape
-        return kind_of(self.params).registers(width, height, self.model, self.grid)
+        return kind_of(self.params).registers(width, height, self.model, self.grid, self.frozen)
+
+    def prices(self) -> Prices:
+        return prices_of(self.model, Formats.of(self.params))
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -56,11 +65,12 @@ class Frame:
     even_pixels: np.ndarray
     """What the lattice gets, with any shading taken out."""
     params: Spec
-    model: FixedModel
+    model: Prices
     """The class model that the frame starts with."""
-    last_model: FixedModel
+    last_model: Prices
     """The class model of its last iteration."""
     labels: np.ndarray
+    """As the output numbers them."""
     beats: Beats
     """The output."""
     energies: list[float]
@@ -84,8 +94,8 @@ class Frame:
         return max(1, self.iterations // self.params.stages)
 
 
-def lattice_of(pixels: np.ndarray, params: Spec, model: FixedModel) -> tuple[FixedLattice, Links]:
-    """The fixed engine at its start state, for a frame of `(H, W, channels)` codes."""
+def lattice_of(pixels: np.ndarray, params: Spec, model: Prices) -> tuple[FixedLattice, Links]:
+    """The fixed engine at each pixel's cheapest class, for a frame of `(H, W, channels)` codes."""
     picture = Picture(pixels if params.pixel_bits == 8 else pixels.astype(np.float32), params.pixel_bits)
     edges = find_edges(picture, params) if params.method == "boundary" else None
     return FixedLattice(picture, params, model), Links(edges=edges)
@@ -100,7 +110,7 @@ class Oracle:
         self.frozen = False
         self.registers: dict[str, int] = {}
         self.settings = Settings.of(design)
-        self._model = FixedModel.quantize(design.model, design.formats)
+        self._model = self.settings.prices()
         self._pending: tuple[Settings, bool] | None = None
         self._framing = Framing(input_format(design.params), design.params.tlast == "packet")
         self._results = {each.name for each in design.registers if each.access is Access.STATUS} - {"status"}
@@ -145,56 +155,75 @@ class Oracle:
         if self._pending is None:
             return
         (self.settings, keep_model), self._pending = self._pending, None
-        if not keep_model:
-            self._model = FixedModel.quantize(self.settings.model, self.design.formats)
-        live = _model_registers(self._model)
-        self.registers = {name: live.get(name, value) for name, value in self.registers.items()}
+        before, self._model = self._model, self.settings.prices()
+        if isinstance(before, FixedModel) and isinstance(self._model, FixedModel):
+            if keep_model:
+                self._model = dataclasses.replace(self._model, means=before.means)
+            live = _model_registers(self._model)
+            self.registers = {name: live.get(name, value) for name, value in self.registers.items()}
 
-    def _process(self, pixels: np.ndarray) -> tuple[Frame, FixedModel]:
+    def _process(self, pixels: np.ndarray) -> tuple[Frame, Prices]:
         """A frame, and the class model that the next starts with."""
         params, model, kind = self.settings.params, self._model, self.design.kind
         results = {"frame_count": len(self.frames) + 1}
         energies: list[float] = []
         even = even_out(pixels, self.settings.grid, params.pixel_bits) if kind.shaded else pixels
         if kind.takes_labels:
-            labels, last_model = np.minimum(pixels[:, :, 0], params.classes - 1), model
+            classes, last_model, statistics = np.minimum(pixels[:, :, 0], params.classes - 1), model, None
         else:
             lattice, energies, statistics = _relax(even, params, model, kind.keeps_frame)
-            assert isinstance(lattice.fixed_model, FixedModel)
-            labels, last_model = lattice.labels, lattice.fixed_model
-            if statistics is not None and params.adapt and not self.frozen:
-                model = reestimate(model, statistics, lattice.formats)
-            if statistics is not None and params.statistics:
-                results |= _statistics_registers(statistics)
+            classes, last_model = lattice.labels, cast(Prices, lattice.fixed_model)
             if params.statistics or kind.keeps_frame:
                 results |= _wide("energy", round(energies[-1] * lattice.formats.one**2))
             if kind.keeps_frame:
                 results["passes"] = len(energies) // params.stages
-            if kind.reestimates:
-                results |= _model_registers(model if params.adapt else last_model)
         if params.regularize:
-            labels = hopfield.regularize(labels, params, params.regularize)
-        shown = colourize(labels) if params.palette else labels
-        beats = pack(shown, output_format(params), params.tlast != "line")
+            classes = hopfield.regularize(classes, params, params.regularize)
+
+        areas = np.bincount(classes.ravel(), minlength=params.neurons) if kind.counts_labels else np.zeros(0)
+        if params.statistics:
+            results |= {f"count_{k}": area for k, area in enumerate(areas.tolist())}
+            results |= {} if statistics is None else _statistics_registers(statistics)
+        if statistics is not None and params.adapt and not self.frozen:
+            model = self._adapted(statistics, areas)
+        if kind.reestimates:
+            results |= _model_registers(cast(FixedModel, model if params.adapt else last_model))
         if strays := results.keys() ^ self._results:
             raise KeyError(f"the register table and the expected results differ in {sorted(strays)}")
+
+        labels = np.array(self.settings.model.label_numbers(bool(params.reject)), np.uint8)[classes]
+        beats = pack(
+            colourize(labels) if params.palette else labels, output_format(params), params.tlast != "line"
+        )
         return Frame(pixels, even, params, self._model, last_model, labels, beats, energies, results), model
+
+    def _adapted(self, samples: Statistics, areas: np.ndarray) -> FixedModel:
+        settings, committed = self.settings, self.settings.prices()
+        assert isinstance(self._model, FixedModel) and isinstance(committed, FixedModel)
+        rule = Adaptation.of(settings.params, settings.frozen)
+        return adapted(self._model, committed, samples, areas, rule, self.design.formats)
 
 
 def _relax(
-    pixels: np.ndarray, params: Spec, model: FixedModel, keeps_frame: bool
+    pixels: np.ndarray, params: Spec, model: Prices, keeps_frame: bool
 ) -> tuple[FixedLattice, list[float], Statistics | None]:
     """The stream core's statistics go by the start labels, and the frame core's by the final ones."""
     lattice, links = lattice_of(pixels, params, model)
-    wanted = params.statistics or params.adapt
-    statistics = lattice.statistics() if wanted and not keeps_frame else None
+    wanted = (params.statistics or params.adapt) and isinstance(model, FixedModel)
+    statistics = _sums(pixels, lattice.labels, params) if wanted and not keeps_frame else None
+    start_coarsely(lattice)
     schedule = Schedule(lattice)
     relax_by_method(schedule, links)
-    return (
-        lattice,
-        schedule.energies,
-        lattice.statistics() if wanted and keeps_frame else statistics,
-    )
+    if wanted and keeps_frame:
+        statistics = _sums(pixels, lattice.labels, params)
+    return lattice, schedule.energies, statistics
+
+
+def _sums(pixels: np.ndarray, classes: np.ndarray, params: Spec) -> Statistics:
+    """Of the classes that have a model. A core that adapts counts only pixels in runs."""
+    counted = np.where(in_runs(classes), classes, params.classes) if params.adapt else classes
+    sums = Statistics.of(pixels, counted, params.classes + 1)
+    return Statistics(sums.counts[:-1], sums.sums[:-1], sums.squares[:-1])
 
 
 def expected_frames(design: Design, frames: Iterable[np.ndarray]) -> list[Frame]:
@@ -215,10 +244,10 @@ def _wide(name: str, value: int) -> dict[str, int]:
 
 
 def _statistics_registers(statistics: Statistics) -> dict[str, int]:
-    registers = {f"count_{k}": count for k, count in enumerate(statistics.counts.tolist())}
+    registers = {f"fit_count_{k}": count for k, count in enumerate(statistics.counts.tolist())}
     for k, c in np.ndindex(statistics.sums.shape):
-        registers |= _wide(f"sum_{k}_{c}", int(statistics.sums[k, c]))
-        registers |= _wide(f"squares_{k}_{c}", int(statistics.squares[k, c]))
+        registers |= _wide(f"fit_sum_{k}_{c}", int(statistics.sums[k, c]))
+        registers |= _wide(f"fit_squares_{k}_{c}", int(statistics.squares[k, c]))
     return registers
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from latticeseg.params import Params
+from latticeseg.params import MAX_CLASSES, Params
 from latticeseg_hdl.datapaths.kinds import kind_of
 from latticeseg_hdl.verilog.emission import TOP, emit
 from latticeseg_sim.backends import four_state
@@ -88,7 +88,7 @@ def random_options(rng: np.random.Generator, wide: bool = False) -> dict[str, An
         options |= {"boundary_weight": pick(0.1, 0.5, 2.0), "max_width": pick(20, 70), "max_height": 40}
     if core == "regularizer":
         return options | {"classes": int(rng.integers(2, 17))}
-    return options | {
+    options |= {
         "method": pick("mrf", "mrf", *getattr(kind_of(Params(core=core)), "methods", ())),
         "stages": max(1, min(3, neurons // (lanes * classes))),
         "weights": pick("potts", "paper"),
@@ -108,6 +108,15 @@ def random_options(rng: np.random.Generator, wide: bool = False) -> dict[str, An
         "adapt": core == "stream" and chance(0.2),
         "shading": pick("off", "off", "off", "fit"),
     }
+    if options["adapt"]:
+        options |= {"adapt_rate": pick(1.0, 0.5, 0.01), "adapt_limit": pick(0.02, 0.35, 1.0)}
+    elif core == "stream" or options["method"] != "mrf":
+        options |= {"pricing": pick("gaussians", "gaussians", "colours", "input"), "table_bits": pick(2, 3)}
+    if options.get("pricing") != "input" and classes < MAX_CLASSES and chance(0.2):
+        options["reject"] = pick(1.0, 4.0)
+    if core == "stream" and neurons <= 8 and chance(0.2):
+        options |= {"coarse": pick(2, 4, 8), "method": "mrf"}
+    return options
 
 
 def deep_options(rng: np.random.Generator) -> dict[str, Any]:
@@ -127,10 +136,11 @@ def deep_options(rng: np.random.Generator) -> dict[str, Any]:
 def run_trial(trial: Trial) -> TrialResult:
     rng = np.random.default_rng([trial.seed, trial.index, bool(trial.updates)])
     options = deep_options(rng) if trial.updates else random_options(rng, trial.wide)
-    params = Params(**options).resolve()
+    params = kind_of(Params(**options)).spec
     # With no control port this size is the only one, so it must span bands and cells.
-    tallest = 40 if (params.regularize or params.shading == "fit") and not params.control else 8
-    widest = 40 if params.shading == "fit" else 12
+    has_cells = params.shading == "fit" or params.coarse > 1
+    tallest = 40 if (params.regularize or has_cells) and not params.control else 8
+    widest = 40 if has_cells else 12
     shape = (
         min(int(rng.integers(3, tallest + 1)), params.max_height),
         min(int(rng.integers(3, widest)), params.max_width),

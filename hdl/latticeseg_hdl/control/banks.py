@@ -1,16 +1,27 @@
 """The registers of each block that has settings or results."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from latticeseg.fixed.formats import GAIN_BITS, GAIN_FRACTION, NAT_FRACTION, PASS_BITS, Formats
+from amaranth.lib import data
+
+from latticeseg.fixed.adaptation import SHIFT_BITS, Adaptation
+from latticeseg.fixed.coarse import sure_cost
+from latticeseg.fixed.formats import GAIN_BITS, GAIN_FRACTION, NAT_FRACTION, PASS_BITS, REJECT_BITS, Formats
 from latticeseg.fixed.model import FixedModel
 from latticeseg.fixed.shading import Grid
+from latticeseg.lattice.model import ClassModel
 from latticeseg.lattice.stopping import StopRule
+from latticeseg.methods.levels import SURE_NATS
 from latticeseg.picture import shading as nodes
 from latticeseg_hdl.control.registers import Access, Bank, Ram, Register, wide
 from latticeseg_hdl.lattice import layouts
+from latticeseg_hdl.lattice.adaptation import adaptation
 from latticeseg_hdl.lattice.geometry import Geometry
 from latticeseg_hdl.lattice.grid import LEAST_CELL_BITS, GridLimits, grid_content, grid_settings
+from latticeseg_hdl.lattice.statistics import areas
+from latticeseg_hdl.lattice.table import table_content
+from latticeseg_hdl.video.formats import GBR, BeatFormat
+from latticeseg_hdl.video.output import shown_as
 
 
 def _setting(name: str, address: int, bits: int, help: str, value: int) -> Register:
@@ -49,6 +60,49 @@ def edge_threshold(formats: Formats) -> Bank:
     return Bank.of(Register("edge_threshold", 0x50, Access.SETTING, formats.gradient_bits, help, value))
 
 
+def adaptation_rule(formats: Formats, rule: Adaptation) -> Bank:
+    rows = (
+        ("adapt_shift", "shift", SHIFT_BITS, "a frame moves a mean 2^-shift of the way"),
+        (
+            "adapt_limit",
+            "limit",
+            formats.mean_bits,
+            f"a mean's farthest drift × {2**formats.mean_fraction_bits}",
+        ),
+        ("adapt_frozen", "frozen", formats.model_classes, "a bit for each class that does not adapt"),
+    )
+    registers = [
+        Register(name, 0x54 + 4 * n, Access.SETTING, bits, help, getattr(rule, field), path=(field,))
+        for n, (name, field, bits, help) in enumerate(rows)
+    ]
+    return Bank(adaptation(formats), registers)
+
+
+def reject(formats: Formats) -> Bank:
+    help, value = f"nats of misfit that reject a pixel × {2**NAT_FRACTION}", formats.reject * 2**NAT_FRACTION
+    return Bank.of(Register("reject", 0x70, Access.SETTING, REJECT_BITS, help, round(value)))
+
+
+def sure(formats: Formats) -> Bank:
+    help = f"the cost of {SURE_NATS} nats, from which a pixel does not start as its coarse cell"
+    return Bank.of(
+        Register("sure", 0x74, Access.SETTING, formats.cost_bits, help, sure_cost(SURE_NATS, formats))
+    )
+
+
+def labels(form: BeatFormat, numbers: Sequence[int]) -> Bank:
+    help = "the class's output pixel: " + ("R, B, G" if form.order == GBR else "its label")
+    registers = [
+        Register(f"label_{k}", 0xC0 + 4 * k, Access.SETTING, form.pixel_bits, help, pixel, path=(k,))
+        for k, pixel in enumerate(shown_as(numbers, form))
+    ]
+    return Bank(data.ArrayLayout(form.pixel_bits, len(numbers)), registers)
+
+
+def colour_table(formats: Formats, model: ClassModel) -> Ram:
+    return Ram.of("table", 0xB8, table_content(formats, model), "a word of the colour table")
+
+
 def stop_rule(formats: Formats, geometry: Geometry, rule: StopRule) -> Bank:
     bits = layouts.energy_bits(formats, geometry)
     energy = min(int(rule.threshold * formats.one**2), 2**bits - 1)
@@ -85,10 +139,12 @@ def shading_nodes(formats: Formats, geometry: Geometry, grid: Grid) -> Ram:
 
 
 def class_model(formats: Formats, model: FixedModel) -> Bank:
+    formats = formats.modelled
     return Bank(layouts.class_model(formats), list(_classes("", 0x100, Access.SETTING, formats, model)))
 
 
 def live_model(formats: Formats) -> Bank:
+    formats = formats.modelled
     return Bank(layouts.class_model(formats), list(_classes("live_", 0x400, Access.STATUS, formats, None)))
 
 
@@ -122,12 +178,21 @@ def passes() -> Bank:
     return Bank.of(Register("passes", 0x88, Access.STATUS, PASS_BITS, "passes that the last frame took"))
 
 
+def counts(formats: Formats, geometry: Geometry) -> Bank:
+    bits, help = geometry.count_bits, "the class's pixels in the output"
+    registers = [
+        Register(f"count_{k}", 0x800 + 0x40 * k, Access.STATUS, bits, help, path=(k,))
+        for k in range(formats.classes)
+    ]
+    return Bank(areas(formats, geometry), registers)
+
+
 def statistics(formats: Formats, geometry: Geometry) -> Bank:
-    registers, status, bits = [], Access.STATUS, geometry.count_bits
-    rows = (("sum", "sums", 8, 1, "sum of levels"), ("squares", "squares", 32, 2, "sum of squares"))
+    formats, registers, status, bits = formats.modelled, [], Access.STATUS, geometry.count_bits
+    rows = (("fit_sum", "sums", 8, 1, "their sum of levels"), ("fit_squares", "squares", 32, 2, "of squares"))
     for k in range(formats.classes):
-        base = 0x800 + 0x40 * k
-        registers.append(Register(f"count_{k}", base, status, bits, "the class's pixels", path=(k, "count")))
+        base, help = 0x800 + 0x40 * k, "the pixels that the class is fitted to"
+        registers.append(Register(f"fit_count_{k}", base + 4, status, bits, help, path=(k, "count")))
         for word, field, offset, power, help in rows:
             for c in range(formats.channels):
                 name, width = f"{word}_{k}_{c}", bits + power * formats.pixel_bits

@@ -1,13 +1,15 @@
 """The register table: what every core has, and then its datapath's banks."""
 
 import dataclasses
+import math
 from collections.abc import Iterator
 
+from latticeseg.fixed.formats import NAT_FRACTION, REJECT_BITS
 from latticeseg.params import Spec
 from latticeseg_hdl.control.registers import SIZE_BITS, STREAM_ERRORS, Access, Field, Register, RegisterMap
 
 IDENTITY = int.from_bytes(b"LSEG")
-VERSION = 1
+VERSION = 2
 ERRORS = (
     *STREAM_ERRORS,
     Field("bad_settings", 1, "a commit was refused: a setting was out of range"),
@@ -20,12 +22,13 @@ _CONTROL = (
 )
 _COMMIT = (
     Field("apply", 1, "use all settings from the next start of frame; writing a setting withdraws it"),
-    Field("keep_model", 1, "leave an adapted class model in place"),
+    Field("keep_model", 1, "leave the adapted means in place"),
 )
 _STATUS = (Field("busy", 1, "a frame is in flight"), Field("pending", 1, "a commit waits for its frame"))
-_BUILD = {"classes": 5, "lanes": 4, "stages": 9, "channels": 2, "regularize": 6}
+_BUILD = {"classes": 5, "lanes": 4, "stages": 9, "channels": 5, "regularize": 6}
 _WIDTHS = {"pixel_bits": 4, "activation_bits": 4, "cost_bits": 4, "mean_fraction_bits": 4}
 _LIMITS = {"max_width": SIZE_BITS, "max_height": SIZE_BITS}
+_COSTS = {"table_bits": 4, "coarse": 4, "reject": REJECT_BITS}
 FEATURES = {
     "frame_core": ("core", "frame"),
     "regularizer_core": ("core", "regularizer"),
@@ -38,6 +41,8 @@ FEATURES = {
     "packet_tlast": ("tlast", "packet"),
     **{name: (name, True) for name in ("statistics", "adapt", "palette", "camera", "robust")},
     "shading": ("shading", "fit"),
+    "colour_table": ("pricing", "colours"),
+    "cost_input": ("pricing", "input"),
 }
 """The option and value that each bit of `features` stands for."""
 
@@ -57,13 +62,15 @@ def _flags(
 def _identity(spec: Spec) -> Iterator[Register]:
     yield Register("identity", 0x00, Access.CONSTANT, 32, "LSEG in ASCII", IDENTITY)
     yield Register("version", 0x04, Access.CONSTANT, 8, "version of this register map", VERSION)
+    built = vars(spec) | {"reject": math.ceil(spec.reject * 2**NAT_FRACTION)}
     for name, address, sizes in (
         ("build", 0x08, _BUILD),
         ("widths", 0x0C, _WIDTHS),
         ("limits", 0x10, _LIMITS),
+        ("costs", 0x18, _COSTS),
     ):
         fields = tuple(Field(option, bits, f"the option {option}") for option, bits in sizes.items())
-        values = {option: getattr(spec, option) for option in sizes}
+        values = {option: built[option] for option in sizes}
         yield _flags(name, address, Access.CONSTANT, "build parameters", fields, **values)
     fields = tuple(
         Field(name, 1, f"built with {option} = {value}") for name, (option, value) in FEATURES.items()

@@ -6,15 +6,17 @@ from typing import Any, ClassVar
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
+from latticeseg.fixed.adaptation import Adaptation
 from latticeseg.fixed.formats import Formats
 from latticeseg.fixed.shading import Grid
 from latticeseg.lattice.model import ClassModel
 from latticeseg.params import Spec
 from latticeseg_hdl.control import banks
-from latticeseg_hdl.control.registers import Bank, RegisterMap
+from latticeseg_hdl.control.registers import Bank, Ram, RegisterMap
 from latticeseg_hdl.lattice.geometry import Geometry
 from latticeseg_hdl.lattice.hopfield import regularizer_delay, regularizer_rows
 from latticeseg_hdl.lattice.shading import shading_delay
+from latticeseg_hdl.lattice.statistics import areas
 from latticeseg_hdl.lib.beats import BeatStream
 from latticeseg_hdl.video.formats import GBR, GREY, BeatFormat
 from latticeseg_hdl.video.framer import Framer
@@ -43,7 +45,9 @@ class CoreKind(abc.ABC):
 
     @property
     def input_format(self) -> BeatFormat:
-        return BeatFormat(self.spec.lanes, self.spec.pixel_bits, GREY if self.spec.channels == 1 else GBR)
+        spec = self.spec
+        colour = spec.channels == 3 and spec.pricing != "input"
+        return BeatFormat(spec.lanes, spec.pixel_bits, GBR if colour else tuple(range(spec.channels)))
 
     @property
     def output_format(self) -> BeatFormat:
@@ -55,21 +59,34 @@ class CoreKind(abc.ABC):
         return False
 
     @property
+    def counts_labels(self) -> bool:
+        """Whether it counts its output's pixels of each class."""
+        return self.spec.statistics or self.spec.adapt
+
+    @property
     def shaded(self) -> bool:
         """Whether it takes a shading field out of its pixels."""
         return self.spec.shading == "fit" and not self.takes_labels
 
-    def registers(self, width: int, height: int, model: ClassModel, grid: Grid) -> RegisterMap:
-        """With the reset values of this frame size, class model and shading field."""
+    def registers(
+        self, width: int, height: int, model: ClassModel, grid: Grid, frozen: int = 0
+    ) -> RegisterMap:
+        """With the reset values of this frame size, class model, shading field and frozen classes."""
         settings = {"size": banks.size(self.geometry, width, height), **self._settings(width * height, model)}
         live = {"model": banks.live_model(self.formats)} if self.reestimates else {}
-        rams = {}
+        rams = self._rams(model)
+        settings["labels"] = banks.labels(self.output_format, model.label_numbers(bool(self.spec.reject)))
+        if self.spec.adapt:
+            settings["adaptation"] = banks.adaptation_rule(self.formats, Adaptation.of(self.spec, frozen))
         if self.shaded:
             settings["shading"] = banks.shading(self.formats, self.geometry, grid)
             rams["shading"] = banks.shading_nodes(self.formats, self.geometry, grid)
         return RegisterMap(settings, self._results(), live, rams)
 
     def _settings(self, pixels: int, model: ClassModel) -> dict[str, Bank]:
+        return {}
+
+    def _rams(self, model: ClassModel) -> dict[str, Ram]:
         return {}
 
     def _results(self) -> dict[str, Bank]:
@@ -111,6 +128,8 @@ class Engine(wiring.Component):
     `refresh`  the class model has changed
     `clear`    a frame may start
     `adapt`    the frame is over; refit the class model to it
+
+    `areas` has the output's pixels of each class, if the kind counts them.
     """
 
     def __init__(self, kind: CoreKind, registers: RegisterMap) -> None:
@@ -120,6 +139,7 @@ class Engine(wiring.Component):
             {
                 "i": In(BeatStream(beat.lanes, data.ArrayLayout(beat.component_bits, len(beat.order)))),
                 "o": Out(BeatStream(beat.lanes, kind.formats.label_bits)),
+                **({"areas": In(areas(kind.formats, kind.geometry))} if kind.counts_labels else {}),
                 "room": In(1),
                 "load": In(1),
                 "refresh": In(1),

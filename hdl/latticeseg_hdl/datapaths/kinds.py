@@ -15,4 +15,9 @@ def kind_type(params: Params) -> type[CoreKind]:
 
 
 def kind_of(params: Params) -> CoreKind:
-    return kind_type(params)(params.resolve())
+    kind, spec = kind_type(params), params.resolve()
+    if kind.takes_labels and (spec.reject or spec.pricing != "gaussians"):
+        spec = spec.replace(reject=0, pricing="gaussians")  # It prices nothing.
+    elif spec.pricing == "input":
+        spec = spec.replace(channels=spec.classes, pixel_bits=8, shading="off")  # A byte for each class.
+    return kind(spec)

@@ -1,18 +1,27 @@
 """Class costs (Eq. 6) and the start label (Eq. 8), step for step as in the fixed engine."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from amaranth import Cat, Module, Mux
-from amaranth.lib import wiring
+from amaranth import Cat, Const, Module, Mux, Value
+from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from latticeseg.fixed.formats import FAR_NATS, GAIN_BITS, NAT_FRACTION, NEAR_NATS, Formats, far_nats
+from latticeseg.fixed.formats import (
+    FAR_NATS,
+    GAIN_BITS,
+    NAT_FRACTION,
+    NEAR_NATS,
+    REJECT_BITS,
+    Formats,
+    far_nats,
+)
 from latticeseg_hdl.lattice import layouts
 from latticeseg_hdl.lattice.geometry import Geometry
 from latticeseg_hdl.lattice.stage import Costs
+from latticeseg_hdl.lattice.table import ColourCosts
 from latticeseg_hdl.lattice.terms import MultipliedTerms, TabledTerms, term_delay, unpacked
-from latticeseg_hdl.lib.arithmetic import chosen, largest, largest_delay, saturate
+from latticeseg_hdl.lib.arithmetic import chosen, largest, largest_delay, saturate, widen
 from latticeseg_hdl.lib.beats import BeatStream, in_frame, pass_tags
 from latticeseg_hdl.lib.pipeline import Pipeline, Steady, Timed, tree_depth
 
@@ -21,8 +30,16 @@ _COST_LAG, _COMPACT_COST_LAG = 6, 2
 
 
 def start_delay(formats: Formats, geometry: Geometry) -> int:
+    if formats.pricing == "colours":
+        return ColourCosts.delay
     summed = term_delay(geometry) + (not geometry.compact) + tree_depth(formats.channels + 1)
-    return summed + largest_delay(formats.classes)
+    return (summed if formats.pricing == "gaussians" else 1) + largest_delay(formats.classes)
+
+
+def cost_lag(formats: Formats, geometry: Geometry) -> int:
+    if formats.pricing == "colours":
+        return 0
+    return _COMPACT_COST_LAG if geometry.compact else _COST_LAG
 
 
 def cheapest(pipeline: Pipeline, totals: Sequence[Timed]) -> Timed:
@@ -64,75 +81,91 @@ def cost(
     return pipeline.step("cost", lambda value: saturate(value[1:] + value[0], formats.cost_bits), limited)
 
 
+def reject_total(pipeline: Pipeline, model: data.View, misfit: Value) -> Value:
+    """What the class of `reject` costs everywhere. It settles before a frame's first pixel needs it."""
+    offsets = [each.offset for each in model]
+    while len(offsets) > 1:
+        pairs = zip(offsets[::2], offsets[1::2], strict=False)
+        wider = (pipeline.register("widest", Mux(a > b, a, b)) for a, b in pairs)
+        offsets = [*wider, *offsets[len(offsets) & ~1 :]]
+    return pipeline.register("flat", offsets[0] + misfit)
+
+
 class ClassCosts(wiring.Component):
     """`start` is a mask of each pixel's cheapest class, `start_delay` clocks after the pixel.
 
+    The totals are those of the Gaussians of `model`, and `flat` for `reject`; or else the pixel's channels.
     After a change of `model`, pulse `refresh` and send no pixels while `busy`.
     """
 
     def __init__(self, formats: Formats, geometry: Geometry) -> None:
         self.formats, self.geometry = formats, geometry
         lanes = geometry.lanes
-        super().__init__(
-            {
-                "i": In(BeatStream(lanes, layouts.pixel(formats))),
-                "start": Out(BeatStream(lanes, formats.classes)),
-                "costs": Out(Costs(formats, lanes)),
-                "model": In(layouts.class_model(formats)),
-                "gain": In(GAIN_BITS),
-                "refresh": In(1),
-                "busy": Out(1),
-            }
-        )
+        members = {
+            "i": In(BeatStream(lanes, layouts.pixel(formats))),
+            "start": Out(BeatStream(lanes, formats.classes)),
+            "costs": Out(Costs(formats, lanes)),
+            "gain": In(GAIN_BITS),
+            "refresh": In(1),
+            "busy": Out(1),
+        }
+        if formats.pricing == "gaussians":
+            members["model"] = In(layouts.class_model(formats.modelled))
+        if formats.reject:
+            members["flat"] = In(REJECT_BITS + 1)
+        super().__init__(members)
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         formats, geometry = self.formats, self.geometry
-        started = start_delay(formats, geometry)
+        started, lag = start_delay(formats, geometry), cost_lag(formats, geometry)
         pipeline = Pipeline(m, compact=geometry.compact)
-        m.submodules.terms = terms = (TabledTerms if geometry.tables else MultipliedTerms)(formats, geometry)
-        m.d.comb += [
-            terms.pixels.eq(self.i.data),
-            terms.model.eq(self.model),
-            terms.refresh.eq(self.refresh),
-            self.busy.eq(terms.busy),
-        ]
         pass_tags(m, self.i, self.start, started)
         wanted = Timed(in_frame(self.start), name="wanted", reset=True)
-        lag = _COMPACT_COST_LAG if pipeline.compact else _COST_LAG
         m.d.comb += self.costs.valid.eq(pipeline.at(wanted, lag))
         gain = Timed(self.gain, name="gain")
-        far = far_nats(formats.channels) << NAT_FRACTION
-        bounds = [
-            Steady(pipeline.register("bound", model.offset + far))
-            for model in self.model
-            if formats.robust and formats.data_term
-        ]
+        priced = self._gaussians(pipeline) if formats.pricing == "gaussians" else self._given(pipeline)
 
-        for lane, (lane_terms, start, costs) in enumerate(
-            zip(terms.terms, self.start.data, self.costs.data, strict=True)
+        for lane, ((totals, limit), start, costs) in enumerate(
+            zip(priced, self.start.data, self.costs.data, strict=True)
         ):
-            totals = [
-                pipeline.total(
-                    "total",
-                    [
-                        *(
-                            pipeline.pause("nats", unpacked, Timed(channel[k], term_delay(geometry)))
-                            for channel in lane_terms
-                        ),
-                        Steady(model.offset),
-                    ],
-                )
-                for k, model in enumerate(self.model)
-            ]
             wins = cheapest(pipeline, totals)
             m.d.comb += start.eq(pipeline.at(wins, started))
             if formats.data_term:
                 # Multipliers lie far apart, so each lane has a copy, handed on while no frame runs.
                 own_gain = Steady(pipeline.at(gain, lane + (not pipeline.compact)))
                 least = chosen(pipeline, wins, totals)
-                limit = evidence_limit(pipeline, totals, bounds) if formats.robust else None
                 for total, result in zip(totals, costs, strict=True):
                     found = cost(pipeline, total, least, limit, own_gain, formats)
                     m.d.comb += result.eq(pipeline.at(found, started + lag))
         return m
+
+    def _given(self, pipeline: Pipeline) -> Iterator[tuple[list[Timed], Timed | None]]:
+        """Each lane's totals, and the limit on its evidence. No pixel is far from every class."""
+        limit = Steady(Const(NEAR_NATS << NAT_FRACTION)) if self.formats.robust else None
+        for pixel in self.i.data:
+            yield [Timed(pipeline.register("total", channel), 1, name="total") for channel in pixel], limit
+
+    def _gaussians(self, pipeline: Pipeline) -> Iterator[tuple[list[Timed], Timed | None]]:
+        m, formats, geometry = pipeline.m, self.formats, self.geometry
+        unit = TabledTerms if geometry.tables else MultipliedTerms
+        m.submodules.terms = terms = unit(formats.modelled, geometry)
+        m.d.comb += [
+            terms.pixels.eq(self.i.data),
+            terms.model.eq(self.model),
+            terms.refresh.eq(self.refresh),
+            self.busy.eq(terms.busy),
+        ]
+        far, limited = far_nats(formats.channels) << NAT_FRACTION, formats.robust and formats.data_term
+        bounds = [Steady(pipeline.register("bound", model.offset + far)) for model in self.model if limited]
+
+        for lane_terms in terms.terms:
+            totals = []
+            for k, model in enumerate(self.model):
+                packed = (Timed(channel[k], term_delay(geometry)) for channel in lane_terms)
+                nats = (pipeline.pause("nats", unpacked, term) for term in packed)
+                totals.append(pipeline.total("total", [*nats, Steady(model.offset)]))
+            limit = evidence_limit(pipeline, totals, bounds) if limited else None
+            if formats.reject:
+                totals.append(Timed(widen(self.flat, len(totals[0].delayed[0])), totals[0].time, name="flat"))
+            yield totals, limit

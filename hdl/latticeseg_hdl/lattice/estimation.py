@@ -30,7 +30,7 @@ def estimate_cycles(formats: Formats) -> int:
     division = _moment_bits(formats) + 2
     moments, scale = 2 + 2 * division + 1, 1 + 2 * formats.pixel_bits + 2
     own = formats.channels * (moments + scale) + _pools(formats) * division + 1
-    return formats.classes * own + formats.robust * (formats.channels * (division + scale) + 1)
+    return formats.model_classes * own + formats.robust * (formats.channels * (division + scale) + 1)
 
 
 class Divider(wiring.Component):
@@ -65,6 +65,7 @@ class Estimator(wiring.Component):
     """Holds the live `model`. `load` copies `initial` into it, and `start` refits it to `statistics`."""
 
     def __init__(self, formats: Formats, geometry: Geometry) -> None:
+        formats = formats.modelled
         self.formats, self.geometry = formats, geometry
         super().__init__(
             {

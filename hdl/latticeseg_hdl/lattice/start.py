@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from amaranth import Cat, Module
-from amaranth.lib import wiring
+from amaranth import Cat, Module, Value
+from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from latticeseg.fixed.formats import Formats
@@ -11,6 +11,7 @@ from latticeseg_hdl.lattice import layouts
 from latticeseg_hdl.lattice.costs import ClassCosts, start_delay
 from latticeseg_hdl.lattice.edges import EdgeDetector
 from latticeseg_hdl.lattice.geometry import Geometry
+from latticeseg_hdl.lattice.table import ColourCosts
 from latticeseg_hdl.lib.beats import BeatStream, pass_tags
 
 
@@ -23,12 +24,17 @@ def state_delay(formats: Formats, geometry: Geometry) -> int:
     return start_delay(formats, geometry) + state_rows(formats) * EdgeDetector.delay
 
 
+def one_hot_state(state: data.View, mask: Value) -> Any:
+    """The assignment that makes one class of a state fully active."""
+    return Cat(activation[-1] for activation in state.activations).eq(mask)
+
+
 class StartState(wiring.Component):
     """Turns the start masks of `class_costs` into one-hot activations, with edges for `boundary`."""
 
-    def __init__(self, formats: Formats, geometry: Geometry) -> None:
+    def __init__(self, formats: Formats, geometry: Geometry, class_costs: ClassCosts | ColourCosts) -> None:
         self.formats, self.geometry = formats, geometry
-        self.class_costs = ClassCosts(formats, geometry)
+        self.class_costs = class_costs
         lanes = geometry.lanes
         super().__init__(
             {
@@ -54,5 +60,5 @@ class StartState(wiring.Component):
 
         pass_tags(m, starts, self.o, 0)
         for start, state in zip(starts.data, self.o.data, strict=True):
-            m.d.comb += Cat(activation[-1] for activation in state.activations).eq(start)
+            m.d.comb += one_hot_state(state, start)
         return m

@@ -1,4 +1,4 @@
-"""Sums over a frame: the energy of Eq. 1 and the class statistics of Eqs. 10 and 11."""
+"""Sums over a frame: the energy of Eq. 1, the class statistics of Eqs. 10 and 11, and the areas."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -17,6 +17,10 @@ from latticeseg_hdl.lib.pipeline import Pipeline, Timed, tree_depth
 def settle_cycles(formats: Formats, geometry: Geometry) -> int:
     """Clocks after a frame's last beat by which both kinds of sum are complete."""
     return 4 + tree_depth(formats.classes) + tree_depth(geometry.lanes)
+
+
+def areas(formats: Formats, geometry: Geometry) -> data.ArrayLayout:
+    return data.ArrayLayout(geometry.count_bits, formats.classes)
 
 
 def _accumulate(
@@ -55,18 +59,35 @@ class EnergySum(wiring.Component):
         return m
 
 
-class ClassSums(wiring.Component):
-    """Sums `pixels` since `clear`, by the class masks on `i`."""
+class Areas(wiring.Component):
+    """Counts the pixels of each label since `clear`. It is done before the last has left the output."""
 
     def __init__(self, formats: Formats, geometry: Geometry) -> None:
-        self.formats = formats
+        labels = BeatStream(geometry.lanes, formats.label_bits)
+        super().__init__({"i": In(labels), "clear": In(1), "o": Out(areas(formats, geometry))})
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        pipeline = Pipeline(m)
+        counts = [Timed(in_frame(self.i) & keep) for keep in self.i.tag.keep]
+        for k, area in enumerate(self.o):
+            members = (Timed(label == k) for label in self.i.data)
+            _accumulate(pipeline, area, self.clear, zip(counts, members, strict=True))
+        return m
+
+
+class ClassSums(wiring.Component):
+    """Sums `pixels` since `clear`, by the class masks on `i`. Without `squares`, those stay 0."""
+
+    def __init__(self, formats: Formats, geometry: Geometry, *, squares: bool = True) -> None:
+        self.formats, self.squares = formats, squares
         lanes = geometry.lanes
         super().__init__(
             {
                 "i": In(BeatStream(lanes, formats.classes)),
                 "pixels": In(data.ArrayLayout(layouts.pixel(formats), lanes)),
                 "clear": In(1),
-                "o": Out(layouts.statistics(formats, geometry)),
+                "o": Out(layouts.statistics(formats.modelled, geometry)),
             }
         )
 
@@ -74,15 +95,15 @@ class ClassSums(wiring.Component):
         m = Module()
         pipeline, formats = Pipeline(m), self.formats
         levels = [[Timed(pixel[c], name="level") for pixel in self.pixels] for c in range(formats.channels)]
-        squares = [[pipeline.step("square", lambda x: x * x, level) for level in lanes] for lanes in levels]
+        squared = levels if self.squares else []
+        squares = [[pipeline.step("square", lambda x: x * x, level) for level in lanes] for lanes in squared]
 
         for k, sums in enumerate(self.o):
             members = [
                 Timed(pipeline.register("member", in_frame(self.i) & keep & mask[k], reset=True), 1)
                 for keep, mask in zip(self.i.tag.keep, self.i.data, strict=True)
             ]
-            for result, values in zip(
-                [sums.count, *sums.sums, *sums.squares], [members, *levels, *squares], strict=True
-            ):
+            results = [sums.count, *sums.sums, *(sums.squares if self.squares else ())]
+            for result, values in zip(results, [members, *levels, *squares], strict=True):
                 _accumulate(pipeline, result, self.clear, zip(members, values, strict=True))
         return m

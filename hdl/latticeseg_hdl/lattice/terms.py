@@ -49,9 +49,9 @@ def term_delay(geometry: Geometry) -> int:
 
 def refresh_cycles(formats: Formats, geometry: Geometry) -> int:
     """How long `busy` lasts after a `refresh`."""
-    if not geometry.tables:
+    if not geometry.tables or formats.pricing != "gaussians":
         return 0
-    return formats.channels * formats.classes * _run_cycles(formats) + geometry.lanes
+    return formats.channels * formats.model_classes * _run_cycles(formats) + geometry.lanes
 
 
 def _run_cycles(formats: Formats) -> int:

@@ -1,14 +1,15 @@
 """The output port, and the FIFO that lets the datapath run on when the port stalls."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import data, wiring
 from amaranth.lib.fifo import SyncFIFOBuffered
 from amaranth.lib.wiring import In, Out
 
 from latticeseg.palette import PALETTE
-from latticeseg_hdl.lib.arithmetic import lookup, widen
+from latticeseg_hdl.lib.arithmetic import select
 from latticeseg_hdl.lib.beats import BeatStream, in_frame
 from latticeseg_hdl.lib.pipeline import Pipeline
 from latticeseg_hdl.lib.structs import struct
@@ -23,17 +24,24 @@ def fifo_depth(in_flight: int) -> int:
     return 1 << (2 * (in_flight + _SLACK) - 1).bit_length()
 
 
+def shown_as(labels: Sequence[int], form: BeatFormat) -> list[int]:
+    """The output pixel of each label: itself, or in a colour format its colour in the palette."""
+    if form.order != GBR:
+        return list(labels)
+    return [int.from_bytes(PALETTE[label, list(form.order)].tobytes(), "little") for label in labels]
+
+
 def fifo_entry(form: BeatFormat, label_bits: int) -> data.StructLayout:
-    """Padding lanes go out as zeros: as label 0, or where that has a colour, by a `padding` flag."""
+    """`padding` marks the lanes after the first that lie past the row, and go out as zeros."""
     labels = data.ArrayLayout(label_bits, form.lanes)
-    padding = (form.lanes - 1) * (form.order == GBR)
+    padding = form.lanes - 1
     return data.StructLayout({"labels": labels, "user": 1, "last": 1, "bottom": 1, "padding": padding})
 
 
 class Output(wiring.Component):
     """`room` falls while `in_flight` more beats still fit. `finished` follows a frame's last handshake.
 
-    `tlast` ends each line with `line_last`, or else the frame. A colour format shows labels by the palette.
+    `tlast` ends each line with `line_last`, or else the frame. `shown` is each class's pixel.
     """
 
     delay = 4
@@ -42,10 +50,12 @@ class Output(wiring.Component):
         self.format, self.line_last = form, line_last
         self.entry = fifo_entry(form, label_bits)
         self.fifo = SyncFIFOBuffered(width=self.entry.size, depth=fifo_depth(in_flight) + 1)
+        shown = data.ArrayLayout(form.pixel_bits, 2**label_bits)
         super().__init__(
             {
                 "i": In(BeatStream(self.format.lanes, label_bits)),
                 "o": Out(self.format.signature()),
+                "shown": In(shown, init=shown_as(range(shown.length), form)),
                 "room": Out(1),
                 "finished": Out(1),
             }
@@ -59,14 +69,13 @@ class Output(wiring.Component):
         within_row = Signal()
         with m.If(i.valid):
             m.d.sync += within_row.eq(~i.tag.last)
-        labels = Cat(Mux(keep, label, 0) for keep, label in zip(i.tag.keep, i.data, strict=True))
         written = struct(
             self.entry,
-            labels=labels,
+            labels=i.data,
             user=i.tag.top & ~within_row,
             last=i.tag.last,
             bottom=i.tag.bottom,
-            padding=~i.tag.keep[1:][: self.entry["padding"].width],
+            padding=~i.tag.keep[1:],
         )
         under_half = pipeline.register("under_half", ~fifo.level[-2:].any())
         m.d.comb += [
@@ -93,17 +102,13 @@ class Output(wiring.Component):
 
         ends_frame = entry.last & entry.bottom
         m.d.sync += self.finished.eq(o.valid & o.ready & ends_frame)
+        pixels = (
+            select(((label == k) & ~pad for k in range(len(self.shown))), self.shown)
+            for label, pad in zip(entry.labels, Cat(0, entry.padding), strict=True)
+        )
         m.d.comb += [
-            o.payload.data.eq(Cat(self._pixel(entry, lane) for lane in range(self.format.lanes))),
+            o.payload.data.eq(Cat(pixels)),
             o.payload.user.eq(entry.user),
             o.payload.last.eq(entry.last if self.line_last else ends_frame),
         ]
         return m
-
-    def _pixel(self, entry: data.View, lane: int) -> Value:
-        label = entry.labels[lane]
-        if self.format.order != GBR:
-            return widen(label, 8)
-        colours = PALETTE[: 2 ** len(label)]
-        colour = Cat(widen(lookup(colours[:, channel].tolist(), label), 8) for channel in self.format.order)
-        return Mux(Cat(0, entry.padding)[lane], 0, colour)

@@ -21,6 +21,7 @@ NEAR_NATS, FAR_NATS = 10, 4
 
 At the default smoothness, the first keeps a thin line but not a lone pixel, and the second a 2×2 spot.
 """
+REJECT_BITS = 10 + NAT_FRACTION
 GAIN_BITS = 16
 GAIN_FRACTION = 18
 """The gain turns an excess into a share of the cost's full scale."""
@@ -83,6 +84,11 @@ class Formats:
     @property
     def model_classes(self) -> int:
         return self.classes - bool(self.reject)
+
+    @property
+    def modelled(self) -> Self:
+        """The same without the class of `reject`, which has no model."""
+        return dataclasses.replace(self, classes=self.model_classes, reject=0.0)
 
     @property
     def index_bits(self) -> int:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from latticeseg.methods.levels import start_coarsely
 from latticeseg.params import Spec
 from latticeseg_hdl.datapaths.kinds import kind_type
 from latticeseg_hdl.timing import line_beats
@@ -56,7 +57,7 @@ def _search(frame: Frame, scenario: Scenario, taps: list[Transfers], starts: lis
         rows = taps[tap].bytes[f"tap_{tap}_data"][first : first + len(frame.beats)]
         found = _activations(rows, params)
         expected = np.pad(state.transpose(1, 2, 0), [(0, 0), (0, -width % params.lanes), (0, 0)])
-        expected = expected.reshape(-1, params.classes)[: len(found)]
+        expected = expected.reshape(-1, params.neurons)[: len(found)]
         within = np.arange(len(found)) % (across * params.lanes) < width
         wrong = np.argwhere((found != expected) & within[:, None])
         if len(wrong):
@@ -71,6 +72,7 @@ def _search(frame: Frame, scenario: Scenario, taps: list[Transfers], starts: lis
 def _states(frame: Frame) -> Iterator[tuple[int, int, np.ndarray]]:
     """The pass, the tap and the fixed engine's activations there, in order."""
     lattice, links = lattice_of(frame.even_pixels, frame.params, frame.model)
+    start_coarsely(lattice)
     for sweep in range(frame.passes):
         if sweep:
             lattice.reestimate()
@@ -83,8 +85,8 @@ def _states(frame: Frame) -> Iterator[tuple[int, int, np.ndarray]]:
 def _activations(rows: np.ndarray, params: Spec) -> np.ndarray:
     """`(pixels, classes)`, from a tap's beats."""
     bits = np.unpackbits(
-        rows, axis=1, count=params.lanes * params.classes * params.activation_bits, bitorder="little"
+        rows, axis=1, count=params.lanes * params.neurons * params.activation_bits, bitorder="little"
     )
-    return bits.reshape(-1, params.classes, params.activation_bits) @ (
+    return bits.reshape(-1, params.neurons, params.activation_bits) @ (
         1 << np.arange(params.activation_bits, dtype=np.uint16)
     )

@@ -13,6 +13,8 @@ from latticeseg_sim.scenario import Scenario
 from latticeseg_sim.stimulus import pictures, script
 
 _ALL_ONES = 2**32 - 1
+_SMALL_TABLE_WORDS = 512
+"""A larger colour table is loaded only now and then, as each word is a write."""
 
 
 def regression(design: Design, seed: int, side: int = 12, rounds: int = 1) -> Scenario:
@@ -42,7 +44,15 @@ def random_settings(design: Design, shape: tuple[int, int], rng: np.random.Gener
         "patience": params.stages * int(rng.integers(1, 3)),
         "tolerance": rng.choice([0, 0.02, 0.2]),
     }
-    settings = Settings(params.replace(**changes), shape, pictures.random_model(params, rng))
+    frozen = 0
+    if params.reject:
+        changes["reject"] = rng.choice([0.5, 2, 4, rng.uniform(0.1, 1000)])
+    if params.adapt:
+        changes["adapt_rate"] = 0.5 ** rng.choice([0, 1, rng.integers(8)])
+        changes["adapt_limit"] = rng.choice([0.02, 1, rng.random()])
+        frozen = int(rng.integers(2**params.classes) * (rng.random() < 0.3))
+    model = pictures.random_model(params, rng, numbered=rng.random() < 0.5)
+    settings = Settings(params.replace(**changes), shape, model, frozen=frozen)
     if design.kind.shaded:
         return dataclasses.replace(settings, grid=pictures.random_grid(design, shape, rng))
     return settings
@@ -79,10 +89,18 @@ class Regression:
         if self.params.control:
             self.scenario.check()
 
-    def settings(self, shape: tuple[int, int] | None = None) -> Settings:
+    def settings(self, shape: tuple[int, int] | None = None, new_table: bool = False) -> Settings:
         height, width = shape or self.rng.integers(self.side // 2, self.side + 1, 2).tolist()
         fitted = min(height, self.params.max_height), min(width, self.params.max_width)
-        return random_settings(self.design, fitted, self.rng)
+        settings, table = random_settings(self.design, fitted, self.rng), self.design.banks.rams.get("table")
+        if table is not None and table.content.depth > _SMALL_TABLE_WORDS and not new_table:
+            return self.with_present_table(settings)
+        return settings
+
+    def with_present_table(self, settings: Settings) -> Settings:
+        present = self.scenario.oracle.settings
+        params = settings.params.replace(smoothness=present.params.smoothness, reject=present.params.reject)
+        return dataclasses.replace(settings, params=params, model=present.model)
 
     def sizes(self) -> None:
         params, some = self.params, int(self.rng.integers(2, self.side + 1))
@@ -100,6 +118,9 @@ class Regression:
         if self.design.kind.shaded:
             # Several cells each way, and a last cell of one pixel.
             shapes += [(4 * LEAST_CELL + 1, 2), (2 * LEAST_CELL + 2, 2 * LEAST_CELL + 1)]
+        if params.coarse > 1:
+            # More rows of cells than are kept at once, and last cells of one pixel or whole.
+            shapes += [(9 * params.coarse + 1, 2), (2 * params.coarse, 5 * params.coarse + 1), (60, 3 * some)]
         if params.regularize:
             # The size term acts from the third band on, and a band's height changes with the width.
             shapes += [
@@ -140,7 +161,7 @@ class Regression:
                 scenario.stage(self.settings())
             scenario.send(beats[cut:])
         self.frames(1)
-        if self.design.kind.shaded:
+        if self.design.banks.rams:
             self.resize()
         if self.params.adapt:
             for frozen in (True, False):
@@ -151,9 +172,13 @@ class Regression:
         """A commit leaves a RAM that was not written as it is, and a word past its end is dropped."""
         scenario = self.scenario
         for _ in range(2):
-            scenario.commit(dataclasses.replace(self.settings(), grid=scenario.oracle.settings.grid))
+            same = self.with_present_table(self.settings())
+            scenario.commit(dataclasses.replace(same, grid=scenario.oracle.settings.grid))
             self.frames(1)
-        settings = self.settings()
+        settings = self.settings(new_table=True)
+        scenario.held |= dict.fromkeys(
+            self.design.banks.rams, -1
+        )  # So that even an equal content is written.
         scenario.stage(settings)
         for ram in settings.banks().rams.values():
             scenario.expect(ram.index.name, len(ram.content.words))

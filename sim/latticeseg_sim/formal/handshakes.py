@@ -113,11 +113,8 @@ def _beat(design: Design, word: Value) -> Value:
     colours = Array(
         Const(int(g) | int(b) << 8 | int(r) << 16, 24) for r, g, b in PALETTE[: 2**design.formats.label_bits]
     )
-    if params.palette:
-        padding = Cat(0, entry.padding)
-        pixels = [Mux(pad, 0, colours[label]) for pad, label in zip(padding, entry.labels, strict=True)]
-    else:
-        pixels = [widen(label, 8) for label in entry.labels]
+    shown = (colours[label] if params.palette else widen(label, 8) for label in entry.labels)
+    pixels = [Mux(pad, 0, pixel) for pad, pixel in zip(Cat(0, entry.padding), shown, strict=True)]
     return Cat(*pixels, entry.user, entry.last & (entry.bottom | (params.tlast == "line")))
 
 

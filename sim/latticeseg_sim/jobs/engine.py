@@ -6,6 +6,7 @@ import numpy as np
 
 from latticeseg._support.errors import LatticesegError
 from latticeseg.classes.anchored import anchor
+from latticeseg.fixed.model import FixedModel
 from latticeseg.methods.boundary import find_edges
 from latticeseg.methods.result import Result
 from latticeseg.methods.schedule import Progress
@@ -39,6 +40,8 @@ def segment_rtl(
     for name, value in (("initial", initial), ("edges", edges)):
         if value is not None:
             raise LatticesegError(f"the hardware takes no {name}; leave it out, or choose engine fixed")
+    if plan.given is not None:
+        raise LatticesegError("the hardware takes no marks or logits; train a model, or choose engine fixed")
     picture, params = plan.picture, plan.params
     if kind_type(params).takes_labels:
         raise LatticesegError("the regularizer core takes labels, not images; choose core stream or frame")
@@ -50,11 +53,14 @@ def segment_rtl(
     plain = plan.replace(palette=False, camera=False)
     design = design_of(plain)
     labels, frame = _run(design, picture.codes(), progress)
-    model = frame.last_model.to_float(design.formats)
+    model = design.model
+    if isinstance(frame.last_model, FixedModel):
+        reached = frame.last_model.to_float(design.formats)
+        model = dataclasses.replace(model, means=reached.means, variances=reached.variances, colours=None)
     return Result(
         labels=labels,
         params=params,
-        model=anchor(dataclasses.replace(model, shading=design.model.shading), picture),
+        model=anchor(model, picture),
         energies=frame.energies,
         edges=find_edges(plan.even_picture("fixed"), params) if params.method == "boundary" else None,
     )

@@ -25,7 +25,9 @@ from latticeseg_sim.stimulus.script import Observation, Script
 
 _SMALL = {"max_width": 15, "max_height": 15, "channels": 1, "classes": 3}
 CORES: dict[str, dict[str, Any]] = {
-    "stream": _SMALL | {"lanes": 2, "stages": 2, "statistics": True, "adapt": True},
+    "stream": _SMALL | {"lanes": 2, "stages": 2, "statistics": True, "adapt": True, "reject": 4},
+    "taught": _SMALL | {"stages": 1, "pricing": "colours", "table_bits": 2, "reject": 4, "coarse": 2},
+    "costs": _SMALL | {"stages": 1, "pricing": "input", "channels": 3},
     "frame": _SMALL
     | {
         "core": "frame",

@@ -5,10 +5,10 @@ import dataclasses
 import numpy as np
 
 from latticeseg.fixed.shading import FINE_BITS, Grid, interpolate
-from latticeseg.lattice.model import ClassModel
+from latticeseg.lattice.model import REJECTED, ClassModel
 from latticeseg.params import Spec
 from latticeseg.picture import shading
-from latticeseg_hdl.datapaths.kinds import kind_type
+from latticeseg_hdl.datapaths.kinds import kind_of, kind_type
 from latticeseg_hdl.design import Design
 from latticeseg_hdl.lattice.grid import LEAST_CELL_BITS, GridLimits
 from latticeseg_sim.stimulus.vectors import Beats
@@ -16,7 +16,7 @@ from latticeseg_sim.stimulus.vectors import Beats
 BREAKAGES = ("short_line", "long_line", "early_start", "late_start", "missing_start", "noisy_flags")
 
 
-def random_model(params: Spec, rng: np.random.Generator) -> ClassModel:
+def random_model(params: Spec, rng: np.random.Generator, numbered: bool = False) -> ClassModel:
     """Classes that overlap enough for neighbours to matter. One may be a needle, or another's twin."""
     top, shape = 2**params.pixel_bits - 1, (params.classes, params.channels)
     means = rng.uniform(0, top, shape)
@@ -26,11 +26,15 @@ def random_model(params: Spec, rng: np.random.Generator) -> ClassModel:
         sigmas[one] = rng.uniform(0.5, 3, params.channels)
     elif rng.random() < 0.3 and params.classes > 2:
         means[one], sigmas[one] = means[other], sigmas[other]
-    return ClassModel(means, sigmas**2).by_brightness()
+    model = ClassModel(means, sigmas**2).by_brightness()
+    if not numbered:
+        return model
+    return dataclasses.replace(model, labels=tuple(rng.permutation(REJECTED)[: params.classes].tolist()))
 
 
 def random_design(params: Spec, shape: tuple[int, int], rng: np.random.Generator) -> Design:
     """With random classes from reset, and a random field if it has shading."""
+    params = kind_of(params).spec
     model = random_model(params, rng)
     if params.shading == "fit":
         nodes = _random_nodes(params, shading.grid_shape(shape, shading.cell_of(shape)), rng)
@@ -83,6 +87,8 @@ def random_picture(
     top = 2**params.pixel_bits - 1
     noise = rng.standard_normal((*labels.shape, params.channels), np.float32)
     levels = model.means[labels] + np.sqrt(model.variances)[labels] * noise
+    if params.pricing == "input":
+        levels = 90 + 40 * noise - 50 * (labels[:, :, None] == np.arange(params.classes))
     levels = unevenly_lit(levels, grid or design.grid) if design.kind.shaded else levels
     wild = rng.random(labels.shape) < 0.04
     levels[wild] = rng.uniform(-top / 2, 1.5 * top, (wild.sum(), params.channels))

@@ -147,7 +147,7 @@ def test_the_header_compiles_and_writes_the_right_words(folder, compiler, standa
             if ({NAME}_matches(base) || {NAME}_set_size(base, 65, 1) || !{NAME}_set_size(base, 64, 48))
                 return 1;
             {NAME}_write(base, LATTICESEG_CORE_SCALE_0_0 + LATTICESEG_CORE_MODEL_STEP(2, 1), 77);
-            {NAME}_write(base, LATTICESEG_CORE_SUM_0_0_HI + LATTICESEG_CORE_STATISTICS_STEP(1, 2), 5);
+            {NAME}_write(base, LATTICESEG_CORE_FIT_SUM_0_0_HI + LATTICESEG_CORE_STATISTICS_STEP(1, 2), 5);
             {NAME}_commit(base, 0);
             for (unsigned n = 0; n < 1024; n++)
                 if (words[n]) printf("%u %u\\n", 4 * n, (unsigned)words[n]);
@@ -158,7 +158,7 @@ def test_the_header_compiles_and_writes_the_right_words(folder, compiler, standa
     succeed(folder, compiler, f"-std={standard}", *strict, "main.c", "-o", "main")
     written = dict(map(int, line.split()) for line in succeed(folder, "./main").splitlines())
     registers = runpy.run_path(folder / f"{NAME}.py")["REGISTERS"]
-    wanted = {"width": 64, "height": 48, "scale_2_1": 77, "sum_1_2_hi": 5, "commit": 1}
+    wanted = {"width": 64, "height": 48, "scale_2_1": 77, "fit_sum_1_2_hi": 5, "commit": 1}
     assert written == {registers[name].address: value for name, value in wanted.items()}
     assert (folder / f"{NAME}.h").read_text().isascii()
 

@@ -10,7 +10,7 @@ from latticeseg.params import MAX_CLASSES, Params
 from latticeseg.segmentation import plan
 from latticeseg_hdl.boards.demo.show import demo_design
 from latticeseg_hdl.datapaths.kinds import kind_type
-from latticeseg_hdl.design import Design, check_buildable
+from latticeseg_hdl.design import Design, check_buildable, core_params
 from latticeseg_tools.arguments import shared
 from latticeseg_tools.export.recipe import Recipe, parse_size
 from latticeseg_tools.fpga.target import Target
@@ -45,9 +45,14 @@ def recipe_of(
     return Recipe(params, shape=shape) if model is None else _with_model(params, shape, model)
 
 
+def board_params(args: argparse.Namespace, target: Target) -> Params:
+    """The target's default design under the user's options. A model brings its own channels."""
+    return target.params(args.preset, ({"channels": "auto"} if args.model else {}) | args.options)
+
+
 def design_for(args: argparse.Namespace, target: Target, shape: Shape | None = None) -> tuple[Params, Design]:
     """The target's default design under the user's options. `shape` sets the limits that those leave open."""
-    params = target.params(args.preset, args.options)
+    params = board_params(args, target)
     if target.kind == "demo":
         if args.model or shape:
             raise LatticesegError(
@@ -69,7 +74,7 @@ def _with_model(params: Params, shape: Shape | None, model: AnchoredModel) -> Re
             f"channels is {params.channels}, but the model has {model.channels}; leave channels out"
         )
     model = starting_model(model, params)
-    params = params.replace(pixel_bits=model.scale.bits, classes=model.classes, channels=model.channels)
+    params = core_params(model, params.replace(pixel_bits=model.scale.bits)).replace(shading=params.shading)
     return Recipe(params, shape=shape, model=model)
 
 

@@ -18,6 +18,7 @@ from latticeseg_hdl.boards.link_top import check_linkable
 from latticeseg_hdl.design import Design
 from latticeseg_hdl.video.rasters import VideoTiming
 from latticeseg_tools.arguments import shared
+from latticeseg_tools.arguments.designs import board_params
 from latticeseg_tools.arguments.hardware import (
     BOARD_HELP,
     DEFAULT_AGREEMENT,
@@ -54,7 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace, params: Params) -> Outcome:
     target, video = Target.of(args.board), VideoTiming.parse(args.video)
-    params = target.params(args.preset, args.options)
+    params = board_params(args, target)
     if params.chosen_core != "stream":
         raise LatticesegError(
             "explore sizes the stream core, which live video needs; leave converge and core out"
@@ -121,13 +122,14 @@ def _outputs(args: argparse.Namespace, images: list[Path]) -> tuple[Path, Path]:
 
 
 def _table(best: list[Point], chosen: Point | None) -> list[str]:
-    lines = ["  lanes stages  bits: activation cost mean  agreement     LUTs      FFs RAMs DSPs"]
+    last = "table" if "table_bits" in best[0].options else "mean"
+    lines = [f"  lanes stages  bits: activation cost {last:5} agreement     LUTs      FFs RAMs DSPs"]
     by_stages = {point.options["stages"]: point for point in best}
     for point in (point for point in best if point is chosen or point in by_stages.values()):
-        lanes, stages, activation, cost, mean, _ = point.options.values()
+        lanes, stages, activation, cost, bits, _ = point.options.values()
         used = point.cost
         lines.append(
-            f"{'*' if point is chosen else ' '} {lanes:5} {stages:6} {activation:17} {cost:4} {mean:4}"
+            f"{'*' if point is chosen else ' '} {lanes:5} {stages:6} {activation:17} {cost:4} {bits:4}"
             f" {percent(point.agreement):>10} {used.luts:8,} {used.ffs:8,} {used.brams:4} {used.dsps:4}"
         )
     return lines

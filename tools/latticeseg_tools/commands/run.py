@@ -115,6 +115,11 @@ def _job(args: argparse.Namespace, params: Params) -> _Job:
         raise LatticesegError(
             f"the model has {count} classes and the board's core {params.classes}; build again"
         )
+    if design.model.colours is not None and params.pricing == "gaussians" and "pricing" not in args.options:
+        raise LatticesegError(
+            "the model's classes have many colours, and the board's core has no colour table;"
+            " build again with --model"
+        )
     assert plan is not None
     # A core knows of no hidden pixels: when it re-estimates, it counts them all.
     whole = dataclasses.replace(plan, picture=dataclasses.replace(plan.picture, opaque=None))

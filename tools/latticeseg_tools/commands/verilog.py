@@ -38,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace, params: Params) -> Outcome:
     recipe = _recipe(args, params)
     design = recipe.design()
-    may_have = [recipe.name + end for end in (".v", ".toml", "_model.json", ".h", ".py")]
+    may_have = [recipe.name + end for end in (".v", ".toml", "_model.json", "_table.inc", ".h", ".py")]
     with files.atomic_folder(args.output, [args.fit], recipe.name, may_have, _kept(args, recipe)) as scratch:
         names = write_folder(recipe, scratch)
 
@@ -50,17 +50,19 @@ def run(args: argparse.Namespace, params: Params) -> Outcome:
         "width": design.width,
         "height": design.height,
         **{name: getattr(params, name) for name in ("core", "classes", "channels", "lanes", "stages")},
+        "pricing": params.pricing,
         "shading": design.kind.shaded,
         "latency": timing.latency(params, *size),
         "frame_period": timing.frame_period(params, *size),
     }
     takes = f"{params.pixel_bits}-bit {'grey' if params.channels == 1 else 'colour'}"
+    takes = "class costs" if params.pricing == "input" else takes
     lines = [
         f"{report['verilog']}: {params.core} core, {params.classes} classes, {params.lanes} lane(s),"
         f" {design.width}×{design.height} {'labels' if design.kind.takes_labels else takes} from reset",
         f"{args.output / recipe.name}.md is the datasheet, and says how to run the bench",
     ]
-    if recipe.model is None and not design.kind.takes_labels:
+    if recipe.model is None and not design.kind.takes_labels and params.pricing != "input":
         lines.append("its classes are evenly spaced greys; --fit IMAGE takes them from an image")
     if design.model.shading is not None and recipe.model and recipe.model.shading:
         height, width = recipe.model.shading.shape

@@ -12,11 +12,13 @@ from latticeseg.fixed.model import FixedModel
 from latticeseg.picture import shading
 from latticeseg_hdl import timing
 from latticeseg_hdl.design import Design
+from latticeseg_hdl.lattice.table import entry_words
 from latticeseg_hdl.lib.axi_lite import ADDRESS_BITS
 from latticeseg_hdl.ports import input_format, output_format
 from latticeseg_hdl.verilog import emission
 from latticeseg_hdl.verilog.modules import to_ascii
 from latticeseg_tools.export.datasheet import port_groups, register_rows
+from latticeseg_tools.export.quoting import c_string, markdown
 from latticeseg_tools.export.recipe import Recipe
 from latticeseg_tools.export.vectors import Step, Vectors
 
@@ -34,7 +36,7 @@ def write_folder(recipe: Recipe, folder: Path) -> list[str]:
         trim_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters["ascii"] = to_ascii
+    environment.filters |= {"ascii": to_ascii, "c_string": c_string, "markdown": markdown, "python": ascii}
     top = emission.Top(design)
     facts = _facts(design, recipe, top) | {"vectors": vectors}
     templates = _TEMPLATES | (_DRIVERS if design.params.control else {})
@@ -44,6 +46,8 @@ def write_folder(recipe: Recipe, folder: Path) -> list[str]:
         "_expected.hex": "".join(f"{line}\n" for line in vectors.expected),
         **{end: environment.get_template(f"{file}.jinja").render(facts) for end, file in templates.items()},
     }
+    if design.params.control and (table := design.banks.rams.get("table")):
+        texts["_table.inc"] = "".join(f"{word:#x},\n" for word in table.content.words)
     for end, text in texts.items():
         (folder / f"{name}{end}").write_bytes(text.encode())
     recipe.save(folder)
@@ -63,6 +67,9 @@ def _facts(design: Design, recipe: Recipe, top: emission.Top) -> dict[str, Any]:
         "params": params,
         "formats": design.formats,
         "model": FixedModel.quantize(design.model, design.formats).to_float(design.formats),
+        "labels": design.model.label_numbers(bool(params.reject)),
+        "names": (design.model.names or ("",) * params.classes) + ("rejected",) * bool(params.reject),
+        "entry_words": entry_words(design.formats),
         "scale": recipe.model and recipe.model.scale,
         "nat": 2**NAT_FRACTION,
         "field": shading,

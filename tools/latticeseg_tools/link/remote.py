@@ -8,6 +8,7 @@ import numpy as np
 
 from latticeseg._support.errors import LatticesegError
 from latticeseg._support.options import AUTO
+from latticeseg.fixed.formats import NAT_FRACTION
 from latticeseg.params import Params
 from latticeseg_hdl.control.registers import Register
 from latticeseg_hdl.control.table import FEATURES, IDENTITY, VERSION
@@ -26,6 +27,7 @@ _FEATURES_OFF = {
     "variance": "diagonal",
     "tlast": "line",
     "shading": "off",
+    "pricing": "gaussians",
 }
 """What an option is when none of its feature bits is set; a switch is then off."""
 
@@ -37,7 +39,8 @@ class RemoteCore:
         self._channel = channel
         self.registers = _by_name(Design.of(Params()))
         self.built = self._read_build()
-        self.registers = _by_name(Design.of(Params(**self.built)))
+        design = Design.of(Params(**self.built))
+        self.registers, self._labels = _by_name(design), np.arange(design.formats.classes, dtype=np.uint8)
 
     def read(self, *names: str) -> list[int]:
         commands = b"".join(_command(Operation.READ, self.registers[name].address) for name in names)
@@ -54,9 +57,12 @@ class RemoteCore:
     def params(self, options: Mapping[str, Any]) -> Params:
         """The core's options with `options`, which may not contradict them.
 
-        A core with shading can also do without, so there that option stays as it is given.
+        A core with shading can also do without, so there that option stays as it is given. One with
+        `reject` takes any level of it.
         """
         fixed = {name: value for name, value in self.built.items() if (name, value) != ("shading", "fit")}
+        if fixed["reject"] and options.get("reject"):
+            del fixed["reject"]
         for name, built in fixed.items():
             wanted = options.get(name, built)
             if wanted not in (built, AUTO):
@@ -69,10 +75,15 @@ class RemoteCore:
         """Commit the design's size, classes, field and other settings. Errors then light the fault LED."""
         if design.kind.shaded and self.built["shading"] == "off":
             raise LatticesegError("the board's core cannot even the light; build again with --shading fit")
+        self.params({name: getattr(design.params, name) for name in ("classes", "pricing", "reject")})
         design = dataclasses.replace(design, params=design.params.replace(shading=self.built["shading"]))
+        # The wire has only enough bits for the classes' indices, so they are numbered at this end.
+        self._labels = np.array(design.model.label_numbers(bool(design.params.reject)), np.uint8)
+        indices = {f"label_{k}": k for k in range(len(self._labels))}
+        settings = [(name, indices.get(name, value)) for name, value in design.banks.writes()]
         interrupts, commit = self.registers["interrupt_enable"], self.registers["commit"]
         last = [(interrupts.name, interrupts.pack(error=1)), (commit.name, commit.pack(apply=1))]
-        self.write([*design.banks.writes(), *last])
+        self.write([*settings, *last])
 
     def process(self, pixels: np.ndarray, progress: Callable[[int, int], None] | None = None) -> np.ndarray:
         """The labels of a frame of the committed size."""
@@ -90,7 +101,8 @@ class RemoteCore:
         slots = (
             np.frombuffer(packed, np.uint8)[:, None] >> np.arange(0, 8, bits, dtype=np.uint8) & 2**bits - 1
         )
-        return slots.reshape(runs, -1)[:, :run_labels].reshape(height, -1)[:, :width]
+        classes = slots.reshape(runs, -1)[:, :run_labels].reshape(height, -1)[:, :width]
+        return self._labels.take(classes, mode="clip")
 
     def errors(self) -> list[str]:
         """The error flags that are set."""
@@ -109,7 +121,8 @@ class RemoteCore:
                 f"the board's core is {identity:#010x} version {version}, and this program knows"
                 f" {IDENTITY:#010x} version {VERSION}; build and load its bitstream again"
             )
-        built: dict[str, Any] = self._read_fields("build", "widths", "limits", "features")
+        built: dict[str, Any] = self._read_fields("build", "widths", "limits", "costs", "features")
+        built["reject"] /= 2**NAT_FRACTION
         present = [FEATURES[name] for name in FEATURES if built.pop(name)]
         absent = {option: _FEATURES_OFF.get(option, False) for option, _ in FEATURES.values()}
         return built | absent | dict(present) | {"control": True}

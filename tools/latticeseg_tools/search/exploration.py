@@ -21,7 +21,6 @@ from latticeseg_tools.search.space import Options, Space, smallest
 
 _PIXEL_BUDGET = 300_000
 _BAND_ROWS = 48
-_WIDTHS = ("activation_bits", "cost_bits", "mean_fraction_bits")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -58,7 +57,7 @@ def candidates(space: Space, pinned: Collection[str], video: VideoTiming, mhz: f
         "stages": (1, 2, 3, 4, 6, 8, 12, 16, 24, 32),
         "activation_bits": range(max(1, exact - 2), exact + 1),
         "cost_bits": range(3, 9) if spec.data_term else [spec.cost_bits],
-        "mean_fraction_bits": (1, 3),
+        **({"table_bits": (3, 4, 5)} if spec.pricing == "colours" else {"mean_fraction_bits": (1, 3)}),
         "lanes": (1, 2, 4, 8),
     }
     ranges |= {name: [getattr(spec, name)] for name in ranges if name in pinned}
@@ -114,12 +113,16 @@ def _agreement(plans: Sequence[Plan], stages: int) -> Callable[[Options], float]
     settled = [run(plan.replace(stages=settled_stages(plan.params))).labels for plan in plans]
 
     @functools.cache
-    def by_stages(*widths: int) -> Any:
-        options = dict(zip(_WIDTHS, widths, strict=True), stages=stages)
+    def by_stages(**widths: int) -> Any:
+        options = widths | {"stages": stages}
         counts = map(_agreeing, (plan.replace(**options) for plan in plans), settled)
         return sum(counts) / sum(labels.size for labels in settled)
 
-    return lambda design: float(by_stages(*(design[name] for name in _WIDTHS))[design["stages"]])
+    def agreement(design: Options) -> float:
+        widths = {name: bits for name, bits in design.items() if name.endswith("_bits")}
+        return float(by_stages(**widths)[design["stages"]])
+
+    return agreement
 
 
 def _agreeing(plan: Plan, wanted: np.ndarray) -> np.ndarray:

@@ -16,9 +16,12 @@ from latticeseg_tools.search.space import Options, Space
 _SIDES = (64, 96, 128, 160, 192, 256, 320, 384, 512, 640, 800, 1024, 1280, 1920, 2048, 2560, 3840, 4096)
 
 _CAPS: list[tuple[tuple[str, ...], Sequence[Any]]] = [
+    (("table_bits",), range(4, 7)),
     (("stages", "regularize"), range(1, 257)),
     (("camera_fifo",), [2**n for n in range(5, 17)]),
     (("lanes",), (1, 2, 4, 8)),
+    (("coarse",), (1, 2, 4, 8)),
+    (("table_bits",), range(3, 7)),
     (("max_width", "max_height"), _SIDES),
     (("regularize",), (0,)),
     (("cost_bits",), range(4, 13)),
@@ -54,6 +57,7 @@ def _reductions(space: Space) -> Options | None:
     unused = {
         "stages": kind.takes_labels,
         "max_height": not kind.keeps_frame,
+        "table_bits": kind.spec.pricing != "colours",
         "camera_fifo": not kind.spec.camera,
     }
     changes: Options = {}

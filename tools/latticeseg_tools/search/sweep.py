@@ -74,6 +74,10 @@ class _Search:
             "activation_bits": range(1, min(12, max(exact + 2, params.activation_bits)) + 1),
             "mean_fraction_bits": range(5),
         }
+        if params.pricing != "gaussians":
+            del self.ranges["mean_fraction_bits"]
+        if params.pricing == "colours":
+            self.ranges["table_bits"] = range(2, 7)
         if not params.data_term:
             del self.ranges["cost_bits"]
         self.space: Space | None = None
