@@ -180,7 +180,9 @@ class Oracle:
         if params.regularize:
             classes = hopfield.regularize(classes, params, params.regularize)
 
-        areas = np.bincount(classes.ravel(), minlength=params.neurons) if kind.counts_labels else np.zeros(0)
+        areas = (
+            np.bincount(classes.ravel(), minlength=params.neurons) if kind.counts_labels else np.zeros(0, int)
+        )
         if params.statistics:
             results |= {f"count_{k}": area for k, area in enumerate(areas.tolist())}
             results |= {} if statistics is None else _statistics_registers(statistics)

@@ -1,6 +1,8 @@
+import dataclasses
+
 import pytest
 
-from latticeseg import LatticesegError, Params
+from latticeseg import ClassModel, LatticesegError, Params
 from latticeseg_hdl.design import Design
 
 
@@ -12,6 +14,10 @@ from latticeseg_hdl.design import Design
         ({"regularize": 1, "network": "competitive"}, "hopfield"),
         ({"regularize": 1, "gradient_weight": 0.5}, "gradient_weight"),
         ({"regularize": 33}, "at most 32"),
+        ({"pricing": "colours", "adapt": True}, "refit Gaussians"),
+        ({"pricing": "input", "reject": 8}, "leave reject out"),
+        ({"coarse": 4, "converge": True}, "coarse needs the stream core"),
+        ({"classes": 16, "reject": 8}, "reject is one"),
         ({"radius": 2}, "radius 1"),
         ({"channels": 2}, "grey or colour"),
         ({"classes": "auto"}, "needs an image"),
@@ -33,6 +39,12 @@ def test_limits_on_auto_grow_to_the_frame():
     assert Design.of(Params(), (10, 4000)).params.max_width == 4000
     frame = Design.of(Params(converge=True), (128, 192)).params
     assert (frame.max_width, frame.max_height) == (192, 128)
+
+
+def test_a_label_past_a_byte_is_refused():
+    model = dataclasses.replace(ClassModel.grey_ramp(2, 1, 8), labels=(1, 300))
+    with pytest.raises(LatticesegError, match="label 300"):
+        Design.of(Params(), model=model)
 
 
 def test_a_given_limit_is_kept():

@@ -48,7 +48,7 @@ def random_settings(design: Design, shape: tuple[int, int], rng: np.random.Gener
     if params.reject:
         changes["reject"] = rng.choice([0.5, 2, 4, rng.uniform(0.1, 1000)])
     if params.adapt:
-        changes["adapt_rate"] = 0.5 ** rng.choice([0, 1, rng.integers(8)])
+        changes["adapt_rate"] = 0.5 ** rng.choice([0, 1, int(rng.integers(8))])
         changes["adapt_limit"] = rng.choice([0.02, 1, rng.random()])
         frozen = int(rng.integers(2**params.classes) * (rng.random() < 0.3))
     model = pictures.random_model(params, rng, numbered=rng.random() < 0.5)

@@ -7,6 +7,7 @@ from latticeseg.lattice.model import ClassModel
 from latticeseg.params import Params
 from latticeseg_hdl.design import Design
 from latticeseg_sim.cosimulation import cosimulate
+from latticeseg_sim.oracle import Settings
 from latticeseg_sim.scenario import Scenario
 
 MEANS = np.array([40.0, 90.0, 140.0])
@@ -38,3 +39,17 @@ def test_it_follows_a_drift_of_the_light_that_defeats_a_fixed_model():
 def test_a_class_outlasts_frames_that_have_none_of_it(absent):
     without = np.where(absent == TRUTH, 0, TRUTH)
     assert errors([(TRUTH, 0), *[(without, 0)] * 6, (TRUTH, 0)]).max() < 0.02
+
+
+def test_empty_frames_leave_a_class_that_is_four_sigmas_away():
+    belt, rng = np.zeros_like(TRUTH), np.random.default_rng(0)
+    model = ClassModel(np.array([[100.0], [132.0], [250.0]]), np.full((3, 1), 8.0**2))
+    scenario = Scenario(DESIGN)
+    scenario.commit(Settings(DESIGN.params, TRUTH.shape, model))
+    for _ in range(60):
+        scenario.send_frame(np.rint(rng.normal(belt + 100, 8)).astype(np.uint8))
+    scenario.check()
+    scenario.expect("live_mean_1_0", 132 * 8)
+    run = cosimulate(scenario)
+    assert run.verdict.passed, run.verdict.complaints()
+    assert run.seen.outputs[0].data[-TRUTH.size :].mean() < 0.01

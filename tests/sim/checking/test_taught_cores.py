@@ -12,10 +12,10 @@ SMALL = {"max_width": 41, "channels": 1, "classes": 2, "stages": 1}
 TABLE = {"pricing": "colours", "table_bits": 2}
 QUICK = {
     "table": TABLE | {"channels": 3, "reject": 3, "coarse": 4, "lanes": 2, "statistics": True},
-    "costs": {"pricing": "input", "classes": 3},
-    "adapt": {"adapt": True, "statistics": True, "reject": 3, "lanes": 2},
 }
 SLOW = {
+    "costs": {"pricing": "input", "classes": 3},
+    "adapt": {"adapt": True, "statistics": True, "reject": 3, "lanes": 2},
     "two words an entry": TABLE | {"classes": 7, "palette": True},
     "no data term": TABLE | {"method": "boundary", "core": "frame", "max_height": 6, "statistics": True},
     "more lanes than a cell": {"coarse": 2, "lanes": 4, "compact": True, "delta": 1},
