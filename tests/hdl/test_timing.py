@@ -1,5 +1,7 @@
 """The closed forms equal the simulated clocks."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 
@@ -58,6 +60,12 @@ def test_latency_frame_cycles_and_period(name):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("costs", [{}, {"pricing": "colours", "table_bits": 2}])
+def test_the_same_with_a_coarse_lattice(costs):
+    check_closed_forms(SMALL | {"coarse": 2} | costs)
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(16))
 def test_the_same_on_random_cores(seed):
     check_closed_forms(soak.random_options(np.random.default_rng([2, seed])))
@@ -87,7 +95,7 @@ def test_a_commit_adds_its_cycles_between_two_frames():
 def test_a_commit_in_any_clock_changes_whole_frames_only():
     design, rng = design_of(SMALL | CORES["frame"]), np.random.default_rng(3)
     library, table = compile_verilog(verilog_of(design), TOP), {r.name: r for r in design.registers}
-    model = pictures.random_model(design.params, rng)
+    model = dataclasses.replace(pictures.random_model(design.params, rng), shading=design.model.shading)
     pixels = pictures.random_picture(design, rng)
     changed = Design.of(design.params, (design.height, design.width), model)
     old, new = (expected_frames(each, [pixels])[0] for each in (design, changed))

@@ -13,9 +13,10 @@ import pytest
 import serial
 from PIL import Image
 
-from latticeseg import Params
+from latticeseg import Params, segment, train
 from latticeseg.discs import make_discs
-from latticeseg.images import read_labels, write_labels
+from latticeseg.images import read_image, read_labels, write_labels
+from latticeseg.storage import save_model
 from latticeseg_sim.oracle import expected_frames
 from latticeseg_tools.commands import run as command
 from latticeseg_tools.link.frames import Packet, Parser
@@ -136,6 +137,34 @@ def test_a_core_with_shading_is_given_each_picture_s_field_or_none(cli, board_po
         assert cli("run", shaded, "--port", name, "--shading", "fit", *PATIENT).status == 0
         assert cli("run", photo, "--port", name, "--shading", "off", *PATIENT).status == 0
     assert np.array_equal(read_labels("shaded.labels.png"), read_labels("fixed.png"))
+
+
+@pytest.fixture
+def taught(photo):
+    """A model whose first class is both the darkest and the brightest."""
+    image = read_image(photo)
+    truth = np.array([9, 200, 40, 9])[segment(image, 4, channels=1, shading="off").labels]
+    save_model("taught.json", train(image, truth=truth, channels=1, pricing="colours", shading="off"))
+    return "--model", "taught.json", *PATIENT
+
+
+def test_a_core_of_gaussians_numbers_a_taught_model_s_labels_but_drops_no_colours(
+    cli, board_port, photo, taught
+):
+    with board_terminal(board_port()) as name:
+        assert cli("run", photo, "--port", name, *taught).refused("no colour table")
+        assert (
+            cli("run", photo, "--port", name, *taught, "--pricing", "gaussians", "-o", "out.png").status == 0
+        )
+    assert {40, 200} <= set(read_labels("out.png").flat) <= {9, 40, 200}
+
+
+@pytest.mark.slow
+def test_a_core_with_a_colour_table_is_given_the_model_s(cli, board_port, photo, taught):
+    options = {"classes": 3, "channels": 1, "stages": 1, "max_width": 96, "pricing": "colours", "reject": 8}
+    with board_terminal(board_port(options=options)) as name:
+        assert cli("run", photo, "--port", name, *taught, "--reject", 0.1, "-o", "out.png").status == 0
+    assert 255 in read_labels("out.png")
 
 
 @pytest.mark.slow
