@@ -14,6 +14,7 @@ from latticeseg.fixed.table import ColourTable
 from latticeseg.lattice.model import ClassModel
 from latticeseg_hdl.lattice import layouts
 from latticeseg_hdl.lattice.geometry import Geometry
+from latticeseg_hdl.lattice.packing import packed_costs, unpack_costs
 from latticeseg_hdl.lattice.stage import Costs
 from latticeseg_hdl.lib.arithmetic import encode
 from latticeseg_hdl.lib.beats import BeatStream, in_frame, pass_tags
@@ -25,26 +26,22 @@ _WORD_BITS = 32
 
 
 def entry(formats: Formats) -> data.StructLayout:
-    """A start label, and the costs of the other classes in their order. Its own is always 0."""
-    others = data.ArrayLayout(formats.cost_bits * formats.data_term, formats.classes - 1)
-    return data.StructLayout({"start": formats.label_bits, "others": others})
+    """Packed costs, whose `free` class is the start label. With no data term there is only that."""
+    return packed_costs(formats) if formats.data_term else data.StructLayout({"free": formats.label_bits})
 
 
 def packed(start: Value, costs: Sequence[Value], formats: Formats) -> data.View:
     """The entry of a start mask and its costs."""
     others = (Mux(start[: k + 1].any(), costs[k + 1], costs[k]) for k in range(formats.classes - 1))
-    return struct(entry(formats), start=encode(start), others=Cat(others))
+    return struct(entry(formats), free=encode(start), others=Cat(others))
 
 
 def unpacked(pipeline: Pipeline, stored: data.View, formats: Formats) -> tuple[Value, Value]:
     """An entry's start mask and costs, a clock later."""
-    start, others = stored.start, [0, *stored.others, 0]
-    costs = (
-        Mux(start == k, 0, Mux(start < k, others[k], others[k + 1]))[: len(stored.others[0])]
-        for k in range(formats.classes)
-    )
-    mask = pipeline.register("start", Cat(start == k for k in range(formats.classes)))
-    return mask, pipeline.register("costs", Cat(costs)) if formats.data_term else Cat()
+    mask = pipeline.register("start", Cat(stored.free == k for k in range(formats.classes)))
+    return mask, pipeline.register(
+        "costs", unpack_costs(stored.as_value(), formats)
+    ) if formats.data_term else Cat()
 
 
 def entry_words(formats: Formats) -> int:
@@ -56,10 +53,11 @@ def entry_words(formats: Formats) -> int:
 def table_content(formats: Formats, model: ClassModel) -> Content:
     """The entries in the order of their cells. Each is `entry_words` words, the lowest first."""
     table, words = ColourTable.of(model.all_colours(), formats), entry_words(formats)
-    entries, bits = table.starts.astype(object), -(-entry(formats).size // words)
+    entries = table.starts.astype(object) << entry(formats)["free"].offset
+    bits = -(-entry(formats).size // words)
     for k in range(formats.classes - 1 if formats.data_term else 0):
         other = np.where(table.starts <= k, table.costs[k + 1], table.costs[k])
-        entries |= other.astype(object) << formats.label_bits + k * formats.cost_bits
+        entries |= other.astype(object) << k * formats.cost_bits
     cut = np.stack([entries >> word * bits & 2**bits - 1 for word in range(words)], axis=1)
     return Content(bits, cut.size, tuple(cut.ravel().tolist()))
 

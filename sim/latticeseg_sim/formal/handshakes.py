@@ -128,6 +128,7 @@ def output(design: Design) -> Proof:
         line_last=design.params.tlast == "line",
     )
     inside, o, fifo, limit = proof.examine(port), port.o, port.fifo, _stall_limit(design)
+    proof.assume(port.shown.as_value() == port.shown.as_value().init)  # A setting: steady within a frame.
     stalled = proof.streak(~port.room, limit)
     proof.assume((stalled < limit) | ~in_frame(port.i))
 

@@ -49,7 +49,7 @@ def noisy(rate, seed):
 def test_the_core_reports_its_build(board_port):
     core, _ = connect(board_port())
     params = core.params({"smoothness": 2.0, "classes": "auto"})
-    assert params == Params(classes=3, channels=1, stages=1, max_width=96, smoothness=2.0).resolve()
+    assert params.resolve() == Params(classes=3, channels=1, stages=1, max_width=96, smoothness=2.0).resolve()
     with pytest.raises(LatticesegError, match="has classes 3, not 4"):
         core.params({"classes": 4})
 
