@@ -20,8 +20,6 @@ from latticeseg_hdl.lattice.geometry import Geometry
 from latticeseg_hdl.lattice.grid import LEAST_CELL_BITS, GridLimits, grid_content, grid_settings
 from latticeseg_hdl.lattice.statistics import areas
 from latticeseg_hdl.lattice.table import table_content
-from latticeseg_hdl.video.formats import GBR, BeatFormat
-from latticeseg_hdl.video.output import shown_as
 
 
 def _setting(name: str, address: int, bits: int, help: str, value: int) -> Register:
@@ -90,13 +88,13 @@ def sure(formats: Formats) -> Bank:
     )
 
 
-def labels(form: BeatFormat, numbers: Sequence[int]) -> Bank:
-    help = "the class's output pixel: " + ("R, B, G" if form.order == GBR else "its label")
+def labels(pixels: Sequence[int], bits: int) -> Bank:
+    help = "the class's label" if bits == 8 else "the class's colour: G, B and R from the lowest byte"
     registers = [
-        Register(f"label_{k}", 0xC0 + 4 * k, Access.SETTING, form.pixel_bits, help, pixel, path=(k,))
-        for k, pixel in enumerate(shown_as(numbers, form))
+        Register(f"label_{k}", 0xC0 + 4 * k, Access.SETTING, bits, help, pixel, path=(k,))
+        for k, pixel in enumerate(pixels)
     ]
-    return Bank(data.ArrayLayout(form.pixel_bits, len(numbers)), registers)
+    return Bank(data.ArrayLayout(bits, len(pixels)), registers)
 
 
 def colour_table(formats: Formats, model: ClassModel) -> Ram:

@@ -20,7 +20,7 @@ from latticeseg_hdl.lattice.statistics import areas
 from latticeseg_hdl.lib.beats import BeatStream
 from latticeseg_hdl.video.formats import GBR, GREY, BeatFormat
 from latticeseg_hdl.video.framer import Framer
-from latticeseg_hdl.video.output import Output
+from latticeseg_hdl.video.output import Output, shown_as
 
 
 class CoreKind(abc.ABC):
@@ -75,7 +75,8 @@ class CoreKind(abc.ABC):
         settings = {"size": banks.size(self.geometry, width, height), **self._settings(width * height, model)}
         live = {"model": banks.live_model(self.formats)} if self.reestimates else {}
         rams = self._rams(model)
-        settings["labels"] = banks.labels(self.output_format, model.label_numbers(bool(self.spec.reject)))
+        pixels = shown_as(model.label_numbers(bool(self.spec.reject)), self.output_format)
+        settings["labels"] = banks.labels(pixels, self.output_format.pixel_bits)
         if self.spec.adapt:
             settings["adaptation"] = banks.adaptation_rule(self.formats, Adaptation.of(self.spec, frozen))
         if self.shaded:

@@ -6,16 +6,17 @@ from amaranth import Array, Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from latticeseg.fixed.adaptation import RUN, SHIFT_BITS
+from latticeseg.fixed.adaptation import COMMON_BITS, NEARER, RUN, SHIFT_BITS
 from latticeseg.fixed.formats import Formats
 from latticeseg.lattice.model import MIN_CLASS_PIXELS
 from latticeseg_hdl.lattice import layouts
 from latticeseg_hdl.lattice.estimation import Divider
 from latticeseg_hdl.lattice.geometry import Geometry
 from latticeseg_hdl.lattice.statistics import areas
-from latticeseg_hdl.lib.pipeline import Pipeline
+from latticeseg_hdl.lib.pipeline import Pipeline, Timed
+from latticeseg_hdl.lib.states import timed_state
 
-_FETCH_CYCLES, _STEP_CYCLES = 2, 5
+_FETCH_CYCLES, _MEASURE_CYCLES, _STEP_CYCLES = 2, 4, 6
 
 
 def adaptation(formats: Formats) -> data.StructLayout:
@@ -24,14 +25,15 @@ def adaptation(formats: Formats) -> data.StructLayout:
     )
 
 
-def _turn_cycles(formats: Formats) -> int:
-    """The clocks that one mean takes."""
-    return _FETCH_CYCLES + formats.mean_bits + 2 + _STEP_CYCLES + 1
+def _divide_cycles(formats: Formats) -> int:
+    return _FETCH_CYCLES + formats.mean_bits + 3
 
 
 def adapt_cycles(formats: Formats) -> int:
     """How long `busy` lasts, whatever the statistics."""
-    return formats.model_classes * formats.channels * _turn_cycles(formats)
+    classes, channels = formats.model_classes, formats.channels
+    distances = classes * (channels * _MEASURE_CYCLES + 1)
+    return classes * (channels * (_divide_cycles(formats) + _STEP_CYCLES) + distances)
 
 
 def in_runs(m: Module, starts: Any) -> Value:
@@ -65,54 +67,86 @@ class Adapter(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         pipeline, formats, rule = Pipeline(m), self.formats, self.rule
-        bits, turn = formats.mean_bits, _turn_cycles(formats)
+        bits, classes, channels = formats.mean_bits, formats.classes, formats.channels
         m.submodules.divider = divider = Divider(bits + 1, self.geometry.count_bits)
         means = [Signal.like(model.means, name="means") for model in self.model]
-        k, c = Signal(range(formats.classes), name="k"), Signal(range(formats.channels), name="c")
-        clock = Signal(range(turn))
+        targets = Array(Signal(bits, name="target") for _ in range(channels))
+        k, other = (Signal(range(classes), name=name) for name in ("k", "other"))
+        c, clock = Signal(range(channels), name="c"), Signal(range(_divide_cycles(formats)))
+        distance, own, nearest = (Signal(bits + 2, name=name) for name in ("distance", "own", "nearest"))
 
-        def fetched(name: str, rows: Any) -> Signal:
-            return pipeline.register(name, Array(Array(row)[c] for row in rows)[k])
+        # These run freely, and each state waits for those that it needs.
+        def fetched(name: str, rows: Any, index: Value = k) -> Signal:
+            return pipeline.register(name, Array(Array(row)[c] for row in rows)[index])
 
         count = pipeline.register("count", Array(sums.count for sums in self.statistics)[k])
-        area = pipeline.register("area", Array(self.areas[: formats.classes])[k])
+        area = pipeline.register("area", Array(self.areas[:classes])[k])
+        samples = pipeline.total("samples", (Timed(sums.count) for sums in self.statistics)).delayed[0]
         total = fetched("total", (sums.sums for sums in self.statistics))
-        mean, home = fetched("mean", means), fetched("home", (model.means for model in self.initial))
-        moves = pipeline.register(
-            "moves", (count >= MIN_CLASS_PIXELS) & (area >= count) & ~rule.frozen.bit_select(k, 1)
-        )
+        mean, home = fetched("mean", means, other), fetched("home", (model.means for model in self.initial))
+        gap = pipeline.register("gap", pipeline.register("wanted", targets[c]) - mean)
+        apart = pipeline.register("apart", abs(gap)[:bits])
+        near = pipeline.register("near", nearest >= sum([own] * NEARER))
+        common = pipeline.register("common", count.shift_left(COMMON_BITS) >= samples)
+        present = pipeline.register("present", (area >= count) & (count >= MIN_CLASS_PIXELS))
+        moves = pipeline.register("moves", present & (near | common) & ~rule.frozen.bit_select(k, 1))
+        nearly_one = Cat(rule.shift > n for n in range(2**SHIFT_BITS - 1))
+        step = pipeline.register("step", (gap + Mux(gap[-1], 0, nearly_one)) >> rule.shift)
+        moved = pipeline.register("moved", mean + step)
+        low, high = pipeline.register("low", home - rule.limit), pipeline.register("high", home + rule.limit)
+        held = pipeline.register("held", Mux(moved < low, low, Mux(moved > high, high, moved))[:bits])
         m.d.comb += [
             divider.start.eq(clock == _FETCH_CYCLES),
             divider.dividend.eq(total.shift_left(formats.mean_fraction_bits + 1)),
             divider.divisor.eq(count),
         ]
 
-        # The quotient is right for one clock, and takes `_STEP_CYCLES` through these.
-        target = pipeline.register("target", (divider.quotient[1:] + divider.quotient[0])[:bits])
-        gap = pipeline.register("gap", target - mean)
-        nearly_one = Cat(rule.shift > n for n in range(2**SHIFT_BITS - 1))
-        step = pipeline.register("step", (gap + Mux(gap[-1], 0, nearly_one)) >> rule.shift)
-        moved = pipeline.register("moved", mean + step)
-        low, high = pipeline.register("low", home - rule.limit), pipeline.register("high", home + rule.limit)
-        held = pipeline.register("held", Mux(moved < low, low, Mux(moved > high, high, moved))[:bits])
+        def advance(index: Signal, length: int) -> Any:
+            """Returns the block for when it starts over."""
+            m.d.sync += index.eq(Mux(index == length - 1, 0, index + 1))
+            return m.If(index == length - 1)
 
-        with m.If(self.start):
-            m.d.sync += self.busy.eq(1)
-        with m.If(self.busy):
-            m.d.sync += clock.eq(clock + 1)
-        with m.If(pipeline.register("turn_ends", clock == turn - 2, reset=True)):
-            for n, own in enumerate(means):
-                with m.If(moves & (k == n)):
-                    m.d.sync += Array(own)[c].eq(held)
-            m.d.sync += [clock.eq(0), c.eq(c + 1)]
-            with m.If(c == formats.channels - 1):
-                m.d.sync += [c.eq(0), k.eq(k + 1)]
-                with m.If(k == formats.classes - 1):
-                    m.d.sync += [k.eq(0), self.busy.eq(0)]
+        with m.FSM() as fsm:
+            with m.State("idle"), m.If(self.start):
+                m.next = "divide"
 
-        m.d.comb += self.model.eq(self.initial)
-        for own, initial, live in zip(means, self.initial, self.model, strict=True):
-            m.d.comb += live.means.eq(own)
+            with timed_state(m, clock, "divide", _divide_cycles(formats)) as ending, m.If(ending):
+                m.d.sync += [
+                    targets[c].eq(divider.quotient[1:] + divider.quotient[0]),
+                    other.eq(0),
+                    nearest.eq(-1),
+                ]
+                with advance(c, channels):
+                    m.next = "measure"
+
+            with timed_state(m, clock, "measure", _MEASURE_CYCLES) as ending, m.If(ending):
+                m.d.sync += distance.eq(distance + apart)
+                with advance(c, channels):
+                    m.next = "compare"
+
+            with m.State("compare"):
+                m.d.sync += distance.eq(0)
+                with m.If(other == k):
+                    m.d.sync += own.eq(distance)
+                with m.Elif(distance < nearest):
+                    m.d.sync += nearest.eq(distance)
+                m.next = "measure"
+                with advance(other, classes):
+                    m.d.sync += other.eq(k)
+                    m.next = "step"
+
+            with timed_state(m, clock, "step", _STEP_CYCLES) as ending, m.If(ending):
+                for n, row in enumerate(means):
+                    with m.If(moves & (k == n)):
+                        m.d.sync += Array(row)[c].eq(held)
+                with advance(c, channels):
+                    m.next = "divide"
+                    with advance(k, classes):
+                        m.next = "idle"
+
+        m.d.comb += [self.busy.eq(~fsm.ongoing("idle")), self.model.eq(self.initial)]
+        for row, initial, live in zip(means, self.initial, self.model, strict=True):
+            m.d.comb += live.means.eq(row)
             with m.If(self.load):
-                m.d.sync += own.eq(initial.means)
+                m.d.sync += row.eq(initial.means)
         return m

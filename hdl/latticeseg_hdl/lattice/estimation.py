@@ -1,7 +1,6 @@
 """Re-estimation of the class model (Eqs. 10 and 11), a bit at a time, as in the fixed engine."""
 
-import contextlib
-from collections.abc import Iterator
+import functools
 from typing import Any
 
 from amaranth import Array, Cat, Module, Mux, Signal, Value
@@ -15,6 +14,7 @@ from latticeseg_hdl.lattice import layouts
 from latticeseg_hdl.lattice.geometry import Geometry
 from latticeseg_hdl.lib.arithmetic import division_step, lookup
 from latticeseg_hdl.lib.pipeline import Pipeline
+from latticeseg_hdl.lib.states import timed_state
 
 
 def _moment_bits(formats: Formats) -> int:
@@ -108,13 +108,7 @@ class Estimator(wiring.Component):
         last_round, shared, members = Signal(), Signal(), Signal(range(formats.classes + 1))
         summed = Array(Signal(bits + len(members), name=f"summed_{n}") for n in range(formats.channels))
 
-        @contextlib.contextmanager
-        def lasting(name: str, cycles: int) -> Iterator[Value]:
-            """A state; what it yields is true in its last clock."""
-            with m.State(name):
-                ending = clock == cycles - 1
-                m.d.sync += clock.eq(Mux(ending, 0, clock + 1))
-                yield ending
+        lasting = functools.partial(timed_state, m, clock)
 
         def divide(dividend: Value, divisor: Value | int) -> None:
             m.d.comb += [

@@ -15,8 +15,12 @@ from latticeseg.fixed.model import FixedModel
 from latticeseg.lattice.model import MIN_CLASS_PIXELS
 from latticeseg.params import Spec
 
-RUN = 3
+RUN = 8
 """Pixels in a row that must start alike for the last to be a sample. Noise seldom makes such a run."""
+NEARER = 3
+"""Samples are this many times nearer to their class than to any other. A tail's are not, from 3σ apart."""
+COMMON_BITS = 3
+"""A class with an eighth of all samples is no tail, and follows even a sudden change."""
 SHIFT_BITS = 3
 
 
@@ -38,9 +42,9 @@ class Adaptation:
 def in_runs(start: np.ndarray) -> np.ndarray:
     """A mask of the pixels that end a run of `RUN` equal labels."""
     ends = np.zeros(start.shape, bool)
-    ends[:, RUN - 1 :] = np.all(
-        [start[:, RUN - 1 :] == start[:, RUN - 1 - back : -back] for back in range(1, RUN)], axis=0
-    )
+    if start.shape[1] >= RUN:
+        runs = np.lib.stride_tricks.sliding_window_view(start, RUN, axis=1)
+        ends[:, RUN - 1 :] = np.all([runs[..., back] == runs[..., -1] for back in range(RUN - 1)], axis=0)
     return ends
 
 
@@ -54,14 +58,20 @@ def adapted(
 ) -> FixedModel:
     """The model after a frame, whose output has `areas` pixels of each class.
 
-    A class with more samples than area is absent: its samples are the tail of another, and were smoothed
-    away. Following them would draw it into that class.
+    The samples of an absent class are the tail of another, and following them would draw it into that class.
+    They show themselves in one of two ways: the lattice smooths them away, or they lie between two classes.
     """
-    counts, classes = samples.counts, np.arange(len(model.means))
-    moves = (counts >= MIN_CLASS_PIXELS) & (areas[classes] >= counts) & (rule.frozen >> classes & 1 == 0)
+    means, counts = model.means.copy(), samples.counts
     halves = (samples.sums << formats.mean_fraction_bits + 1) // np.maximum(counts, 1)[:, None]
-    gap = (halves + 1 >> 1) - model.means
-    # Rounding away from zero lets a slow rate arrive.
-    step = gap + (gap >= 0) * (2**rule.shift - 1) >> rule.shift
-    moved = (model.means + step).clip(committed.means - rule.limit, committed.means + rule.limit)
-    return dataclasses.replace(committed, means=np.where(moves[:, None], moved, model.means))
+    for k, target in enumerate(halves + 1 >> 1):
+        distances = np.abs(target - means).sum(axis=1)
+        near = np.delete(distances, k).min() >= NEARER * distances[k]
+        common = counts[k] << COMMON_BITS >= counts.sum()
+        if areas[k] >= counts[k] >= MIN_CLASS_PIXELS and (near or common) and not rule.frozen >> k & 1:
+            gap = target - means[k]
+            # Rounding away from zero lets a slow rate arrive.
+            step = gap + (gap >= 0) * (2**rule.shift - 1) >> rule.shift
+            means[k] = (means[k] + step).clip(
+                committed.means[k] - rule.limit, committed.means[k] + rule.limit
+            )
+    return dataclasses.replace(committed, means=means)

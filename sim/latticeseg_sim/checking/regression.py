@@ -72,6 +72,8 @@ class Regression:
         self.frames(2)
         if not self.design.kind.takes_labels:
             self.extremes()
+        if self.params.adapt:
+            self.drifts(18)
         self.broken_frames()
         self.reset_in_flight()
 
@@ -146,6 +148,17 @@ class Regression:
             )
             self.check()
 
+    def drifts(self, frames: int) -> None:
+        """Frames wide enough for runs, so that the classes move."""
+        for count in range(frames):
+            if self.params.control and not count % 3:
+                self.scenario.commit(self.settings((3 * self.side, 20)), keep_model=self.rng.random() < 0.3)
+            settings = self.scenario.oracle.settings
+            self.scenario.send_frame(
+                pictures.drifted_picture(self.params, settings.model, settings.shape, self.rng)
+            )
+            self.check()
+
     def commits(self) -> None:
         """Settings act together, from the next frame, and only once committed and in range."""
         scenario = self.scenario
@@ -166,7 +179,7 @@ class Regression:
         if self.params.adapt:
             for frozen in (True, False):
                 scenario.freeze(frozen)
-                self.frames(1)
+                self.drifts(3)
 
     def resize(self) -> None:
         """A commit leaves a RAM that was not written as it is, and a word past its end is dropped."""

@@ -127,6 +127,18 @@ def extreme_picture(
     return np.rint(levels.clip(0, top)).astype(np.min_scalar_type(top))
 
 
+def drifted_picture(
+    params: Spec, model: ClassModel, shape: tuple[int, int], rng: np.random.Generator
+) -> np.ndarray:
+    """Whole rows of common and rare classes, each of which has gone some way toward another."""
+    top, classes = 2**params.pixel_bits - 1, params.classes
+    toward = model.means[rng.permutation(classes)] - model.means
+    means = model.means + toward * rng.uniform(-0.3, 0.5, (classes, 1))
+    bands = rng.choice(classes, shape[0], p=rng.dirichlet(np.ones(classes))).repeat(rng.integers(1, 4))
+    levels = rng.normal(means[bands[: shape[0], None]], top / 100, (*shape, params.channels))
+    return np.rint(levels.clip(0, top)).astype(np.min_scalar_type(top))
+
+
 def specked_picture(
     params: Spec, model: ClassModel, shape: tuple[int, int], rng: np.random.Generator
 ) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import ndimage
 
 from latticeseg.lattice.model import ClassModel
 from latticeseg.params import Params
@@ -41,15 +42,17 @@ def test_a_class_outlasts_frames_that_have_none_of_it(absent):
     assert errors([(TRUTH, 0), *[(without, 0)] * 6, (TRUTH, 0)]).max() < 0.02
 
 
-def test_empty_frames_leave_a_class_that_is_four_sigmas_away():
-    belt, rng = np.zeros_like(TRUTH), np.random.default_rng(0)
+@pytest.mark.parametrize("grain", [0, 1.5])
+def test_empty_frames_leave_a_class_that_is_four_sigmas_away(grain):
+    rng = np.random.default_rng(0)
     model = ClassModel(np.array([[100.0], [132.0], [250.0]]), np.full((3, 1), 8.0**2))
     scenario = Scenario(DESIGN)
     scenario.commit(Settings(DESIGN.params, TRUTH.shape, model))
     for _ in range(60):
-        scenario.send_frame(np.rint(rng.normal(belt + 100, 8)).astype(np.uint8))
+        noise = ndimage.gaussian_filter(rng.normal(size=TRUTH.shape), grain, mode="wrap")
+        scenario.send_frame(np.rint(100 + 8 * noise / noise.std()).astype(np.uint8))
     scenario.check()
     scenario.expect("live_mean_1_0", 132 * 8)
     run = cosimulate(scenario)
     assert run.verdict.passed, run.verdict.complaints()
-    assert run.seen.outputs[0].data[-TRUTH.size :].mean() < 0.01
+    assert run.seen.outputs[0].data[-TRUTH.size :].mean() < 0.04

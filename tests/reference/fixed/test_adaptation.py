@@ -33,10 +33,18 @@ def test_a_class_that_is_rare_or_was_smoothed_away_stays():
     assert means_after(Adaptation(0, 2047), areas=(9, 7)) == [110, 200]
 
 
+def test_a_rare_class_does_not_follow_samples_that_lie_between_two_classes():
+    def rare(level, pixels=(57, 8)):
+        return means_after(Adaptation(0, 2047), (100, level), pixels, pixels)[1]
+
+    assert [rare(175), rare(174), rare(250)] == [175, 200, 250]
+    assert rare(160, (56, 8)) == 160
+
+
 def test_the_options_give_the_rule():
     assert Adaptation.of(Params(adapt_rate=0.13, adapt_limit=0.25).resolve()) == Adaptation(3, 512)
 
 
 def test_runs_by_hand():
-    assert in_runs(np.array([[1, 1, 1, 1, 0, 0, 1, 0, 0, 0]])).tolist() == [[0, 0, 1, 1, 0, 0, 0, 0, 0, 1]]
-    assert not in_runs(np.zeros((2, 1))).any() and not in_runs(np.zeros((2, 2))).any()
+    assert np.flatnonzero(in_runs(np.repeat([1, 0, 1, 0], [9, 7, 1, 8])[None])).tolist() == [7, 8, 24]
+    assert not in_runs(np.zeros((2, 1))).any() and not in_runs(np.zeros((2, 7))).any()

@@ -16,6 +16,7 @@ QUICK = {
 SLOW = {
     "costs": {"pricing": "input", "classes": 3},
     "adapt": {"adapt": True, "statistics": True, "reject": 3, "lanes": 2},
+    "adapt in colour": {"adapt": True, "channels": 3, "classes": 3},
     "two words an entry": TABLE | {"classes": 7, "palette": True},
     "no data term": TABLE | {"method": "boundary", "core": "frame", "max_height": 6, "statistics": True},
     "more lanes than a cell": {"coarse": 2, "lanes": 4, "compact": True, "delta": 1},
