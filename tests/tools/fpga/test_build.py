@@ -9,6 +9,7 @@ from latticeseg._support import files
 from latticeseg._support.errors import LatticesegError
 from latticeseg._support.programs import ToolFailed
 from latticeseg.params import Params
+from latticeseg_hdl.boards.chassis import Chassis
 from latticeseg_hdl.design import Design
 from latticeseg_hdl.lib.ram import BLOCK_RAM
 from latticeseg_tools.fpga import flow, synthesis, target
@@ -180,6 +181,30 @@ def test_a_chip_alone_is_routed_and_gets_no_bitstream(cli, tmp_path, monkeypatch
     report = cli("build", "--chip", chip, "--mhz", 20, *SMALL, "-o", tmp_path, "--json").report
     assert report["met"] and report["target_mhz"] == 20 and report["bitstream"] is None
     assert report["dsps"] == chip.startswith("LFE") and not list(tmp_path.glob("*.bi[nt]"))
+
+
+class Blinker(Elaboratable):
+    """Uses every pin that a board's top level does."""
+
+    def __init__(self, board):
+        self.board = board
+
+    def elaborate(self, platform):
+        m = Module()
+        chassis = Chassis(m, self.board, platform)
+        chassis.start(chassis.oscillator)
+        received = chassis.input("uart:0.rx")
+        chassis.output("uart:0.tx", received)
+        chassis.show(received, received, received)
+        return m
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["tangnano9k", "ecpix5", "ulx3s"])
+def test_the_tools_take_the_corrected_pins(name, tmp_path):
+    whole = target.Target.of(name, "board")
+    blinking = dataclasses.replace(whole, top=lambda design: Blinker(whole.board))
+    assert flow.build(blinking, Design.of(Params()), tmp_path).bitstream.stat().st_size
 
 
 def test_a_path_through_an_ice40_multiplier_limits_the_clock():

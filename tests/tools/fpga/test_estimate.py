@@ -6,6 +6,8 @@ import pytest
 from latticeseg.lattice.model import ClassModel
 from latticeseg.storage import save_model
 from latticeseg_tools.bench import Setup, estimates
+from latticeseg_tools.fpga.resources import Resources
+from latticeseg_tools.fpga.target import Target
 
 
 def test_frame_rate_and_latency(cli):
@@ -74,6 +76,8 @@ def test_with_no_control_port_the_model_is_part_of_the_logic(cli, tmp_path):
 def test_flip_flops_that_cannot_be_placed_do_not_fit(cli):
     ran = cli("estimate", "--board", "tangnano9k", "--stages", 4)
     assert ran.status == 1 and "flip-flops of 4,000 that can be placed" in ran.out
+    alone = Target.of("tangnano9k", "core").chip
+    assert alone.lacks(Resources(luts=4000, ffs=3900)) == "3,900 flip-flops of 3,800 that can be placed"
 
 
 @pytest.mark.parametrize("board", ["icebreaker", "ulx3s", "ecpix5", "tangnano9k", "arty"])

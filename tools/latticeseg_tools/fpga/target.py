@@ -18,6 +18,9 @@ from latticeseg_tools.fpga.harness import Harness
 from latticeseg_tools.fpga.own_boards import OwnBoard, bare_board, load_board
 from latticeseg_tools.fpga.parts import device_of, find_chip
 
+_HARNESS_FFS = 200
+"""About what the harness adds, which is not counted but must be placed."""
+
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Target:
@@ -42,6 +45,8 @@ class Target:
             having = ", ".join(other.name for other in BOARDS.values() if other.has_demo)
             raise LatticesegError(f"{board.name} has no demo; use --board {having}")
         if kind == "core" or _is_bare(board):
+            if chip.placeable_ffs:
+                chip = dataclasses.replace(chip, placeable_ffs=chip.placeable_ffs - _HARNESS_FFS)
             return cls(board, chip, "core", mhz or board.mhz, {}, _harness)
         if mhz not in (None, board.mhz):
             raise LatticesegError(
