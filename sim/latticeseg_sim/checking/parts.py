@@ -172,9 +172,7 @@ class Parts(Regression):
 
 
 _PARTS: dict[str, Callable[[Parts], None]] = {
-    "reset-values": Parts.reset_values,
     "registers": Parts.registers,
-    "sizes": Parts.all_sizes,
     "commits": Parts.commits,
     "results": Parts.results,
     "corners": Parts.corners,
@@ -182,6 +180,9 @@ _PARTS: dict[str, Callable[[Parts], None]] = {
     "broken-frames": Parts.each_error,
     "resets": Parts.resets,
     "camera": Parts.camera,
+    # The long ones come last, beside the images, so that no short one waits behind them for a core.
+    "sizes": Parts.all_sizes,
+    "reset-values": Parts.reset_values,
 }
 _NEED_CONTROL = {"registers", "sizes", "commits"}
 NEED_STREAM = {"commits", "broken-frames", "resets"}

@@ -15,7 +15,7 @@ from latticeseg_tools.cli import main
 from latticeseg_tools.cosim import inputs
 
 CORE = ["--classes", "2", "--stages", "1", "--max-width", "24", "--max-height", "300", "--prefix", "my"]
-PARTS = "reset-values registers sizes commits results corners stalls broken-frames resets".split()  # noqa: SIM905
+PARTS = "registers commits results corners stalls broken-frames resets sizes reset-values".split()  # noqa: SIM905
 VERILOG = Path("ip/my_core.v")
 ICARUS = ("--simulator", "icarus", "--jobs", 1)
 SIMULATORS = ["cxxrtl", "icarus", pytest.param("verilator", marks=pytest.mark.slow)]
