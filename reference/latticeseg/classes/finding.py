@@ -6,6 +6,7 @@ from latticeseg._support.options import AUTO
 from latticeseg.classes.clustering import cluster
 from latticeseg.classes.counting import count_classes
 from latticeseg.classes.fit import fit_model
+from latticeseg.classes.specs import plain_spec
 from latticeseg.floating.shading import correct
 from latticeseg.lattice.model import ClassModel
 from latticeseg.params import Params
@@ -21,7 +22,8 @@ def find_model(picture: Picture, params: Params, flat: Picture | None = None) ->
     shading, even = evened(picture, params, classes, flat)
     if shading is not None and params.classes == AUTO:
         classes = count_classes(even, params.seed)
-    model = (fit_model if params.start == "fit" else cluster)(even, params.replace(classes=classes).resolve())
+    spec = plain_spec(classes, start=params.start, seed=params.seed, variance=params.variance)
+    model = (fit_model if params.start == "fit" else cluster)(even, spec)
     return dataclasses.replace(model, shading=shading), even
 
 

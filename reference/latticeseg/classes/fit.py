@@ -4,8 +4,6 @@ Flat colours under white noise get a variance each. Anything else, such as blur,
 variance for all classes: otherwise the widest class would take every half-way pixel, widen, and take more.
 """
 
-import functools
-
 import numpy as np
 
 from latticeseg.classes.clusters import cluster_model
@@ -13,10 +11,11 @@ from latticeseg.classes.medians import Specimens, median_model
 from latticeseg.classes.rescue import NOISE_GAP, TEXTURE_GAP, explains_better, stand_apart, with_strays
 from latticeseg.classes.residuals import Residuals
 from latticeseg.classes.samples import Windows, mosaic, sample_windows, spread
+from latticeseg.classes.specs import plain_spec
 from latticeseg.floating.lattice import FloatLattice
 from latticeseg.lattice.model import MIN_CLASS_PIXELS, ClassModel
 from latticeseg.lattice.operations import Links
-from latticeseg.params import Params, Spec
+from latticeseg.params import Spec
 from latticeseg.picture.picture import Picture
 
 _WINDOWS_A_CLASS = 400
@@ -84,8 +83,9 @@ def _with_one_variance(
         settled, counts = median_model(settled, specimens.boxes, specimens.boxes, 2, floor)
     # Strokes thinner than a box are paler in it than they are, and would grow.
     sharp = median_model(model if fine else settled, specimens.centres, specimens.centres, 3, floor)[0]
+    pixels = specimens.centres.levels
     thin = _contrast(sharp) > _SHARPER * _contrast(settled) and (
-        _SHARPER * _misfit(sharp, specimens.centres) < _misfit(settled, specimens.centres)
+        _SHARPER * _misfit(sharp, pixels) < _misfit(settled, pixels)
     )
     settled = sharp if thin else settled
     spreads, counts = median_model(settled, specimens.centres, specimens.centres, 1, floor)
@@ -111,7 +111,7 @@ def _misfit(model: ClassModel, points: np.ndarray) -> float:
 
 def _refitted(model: ClassModel, patches: Picture, variance: str) -> ClassModel:
     """The model of the labels of a short relaxation."""
-    lattice = FloatLattice(patches, _refit_spec(model.classes, variance), model)
+    lattice = FloatLattice(patches, plain_spec(model.classes, variance=variance, robust=False), model)
     lattice.relax(_REFIT_ITERATIONS, Links())
     lattice.reestimate()
     return lattice.model or model
@@ -121,8 +121,3 @@ def _of_kind(model: ClassModel, variance: str) -> ClassModel:
     if variance == "diagonal":
         return model
     return ClassModel(model.means, model.variances.mean(axis=1, keepdims=True).repeat(model.channels, 1))
-
-
-@functools.cache
-def _refit_spec(classes: int, variance: str) -> Spec:
-    return Params(classes=classes, variance=variance, robust=False).resolve()

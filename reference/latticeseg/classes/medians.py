@@ -1,13 +1,25 @@
 """Classes by their medians, which neither a few very bright objects nor impulses can move."""
 
 import dataclasses
+import functools
 
 import numpy as np
 
 from latticeseg.classes.samples import spread_positions
 from latticeseg.floating.boxes import sample_boxes
 from latticeseg.jit.compiler import inlined, kernel
-from latticeseg.jit.vectors import LANES, load, minimum, splat, store, where
+from latticeseg.jit.vectors import (
+    LANES,
+    RUN,
+    bits,
+    count_lanes,
+    load,
+    lowest_bit,
+    minimum,
+    splat,
+    store,
+    where,
+)
 from latticeseg.lattice.model import MIN_CLASS_PIXELS, ClassModel
 from latticeseg.picture.picture import Picture
 
@@ -17,17 +29,38 @@ _PLATEAU = 0.7
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class Specimens:
-    """Pixels spread over a picture, and the means of the 3×3 around them: `(channels, count)`."""
+class Series:
+    """`(channels, count)` float32 levels, and the forms of them that several medians share."""
 
-    boxes: np.ndarray
-    centres: np.ndarray
+    levels: np.ndarray
+
+    @functools.cached_property
+    def padded(self) -> np.ndarray:
+        channels, count = self.levels.shape
+        padded = np.zeros((channels, count + -count % RUN), np.float32)
+        padded[:, :count] = self.levels
+        return padded
+
+    @functools.cached_property
+    def ranking(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each channel in rising order, and the sample that each value came from."""
+        # Levels are not negative, so their bits sort as they do. This is several times faster than `argsort`.
+        keys = self.levels.view(np.int32).astype(np.int64) << 32 | np.arange(self.levels.shape[1])
+        keys.sort(axis=1)
+        return (keys >> 32).astype(np.int32).view(np.float32), keys.astype(np.uint32)
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Specimens:
+    """Pixels spread over a picture, and the means of the 3×3 around them."""
+
+    boxes: Series
+    centres: Series
 
     @classmethod
     def of(cls, picture: Picture, count: int, random: np.random.Generator) -> "Specimens":
-        return cls(
-            *sample_boxes(picture, *np.divmod(spread_positions(picture, count, random), picture.shape[1]))
-        )
+        places = np.divmod(spread_positions(picture, count, random), picture.shape[1])
+        return cls(*map(Series, sample_boxes(picture, *places)))
 
 
 @inlined
@@ -47,7 +80,7 @@ def _assign(points: np.ndarray, means: np.ndarray, owners: np.ndarray) -> None:
 @inlined
 def _mean(values: np.ndarray, first: int, stop: int) -> float:
     summed = 0.0
-    for at in range(first, stop):
+    for at in range(np.uint64(first), np.uint64(stop)):
         summed += values[at]
     return summed / (stop - first)
 
@@ -55,11 +88,24 @@ def _mean(values: np.ndarray, first: int, stop: int) -> float:
 @inlined
 def _densest(ordered: np.ndarray, count: int) -> float:
     """The mean of the narrowest stretch that holds most of the values."""
-    length, best = int(_PLATEAU * count), 0
+    length, best, narrowest = int(_PLATEAU * count), 0, np.inf
     for first in range(count - length):
-        if ordered[first + length] - ordered[first] < ordered[best + length] - ordered[best]:
-            best = first
+        if ordered[first + length] - ordered[first] < narrowest:
+            best, narrowest = first, ordered[first + length] - ordered[first]
     return _mean(ordered, best, best + length + 1)
+
+
+@inlined
+def _collect(ranked: np.ndarray, k: int, values: np.ndarray, first: int, stop: int, own: np.ndarray) -> None:
+    """Fill `own`, at least from `first` to before `stop`, with the `values` that `ranked` gives to `k`."""
+    passed = 0
+    for x in range(0, len(ranked), RUN):
+        members = load(ranked, x) == k
+        at, passed = passed, passed + count_lanes(members)
+        left = bits(members) if passed > first and at < stop else 0
+        while left:
+            own[np.uint64(at)] = values[np.uint64(x + lowest_bit(left))]
+            at, left = at + 1, left & left - 1
 
 
 @kernel
@@ -69,8 +115,9 @@ def _settle(
     order: np.ndarray,
     rounds: int,
     owners: np.ndarray,
-    grouped: np.ndarray,
-    ends: np.ndarray,
+    ranked: np.ndarray,
+    own: np.ndarray,
+    counts: np.ndarray,
     means: np.ndarray,
     plateaus: np.ndarray,
     sigmas: np.ndarray,
@@ -80,35 +127,34 @@ def _settle(
     for left in range(rounds - 1, -1, -1):
         _assign(guides, means, owners)
         for channel in range(channels):
+            for at in range(np.uint64(count)):
+                ranked[at] = owners[order[channel, at]]
             for k in range(classes):
-                ends[k] = 0
-            for at in range(count):
-                k = owners[order[channel, at]]
-                grouped[k, ends[k]] = ordered[channel, at]
-                ends[k] += 1
-            for k in range(classes):
-                if ends[k] >= MIN_CLASS_PIXELS:
-                    means[k, channel] = _mean(
-                        grouped[k], int(_SPAN[1] * ends[k]), int(_SPAN[2] * ends[k]) + 1
-                    )
-                    plateaus[k, channel] = 0 if left else _densest(grouped[k], ends[k])
-                    low, high = grouped[k, int(_SPAN[0] * ends[k])], grouped[k, int(_SPAN[3] * ends[k])]
-                    sigmas[k, channel] = (high - low) / 2
+                size = 0
+                for x in range(0, len(ranked), RUN):
+                    size += count_lanes(load(ranked, x) == k)
+                counts[k] = size
+                if size < MIN_CLASS_PIXELS:
+                    continue
+                first, stop = int(_SPAN[1] * size), int(_SPAN[2] * size) + 1
+                _collect(ranked, k, ordered[channel], first if left else 0, stop if left else size, own)
+                means[k, channel] = _mean(own, first, stop)
+                if not left:
+                    plateaus[k, channel] = _densest(own, size)
+                    sigmas[k, channel] = (own[int(_SPAN[3] * size)] - own[int(_SPAN[0] * size)]) / 2
 
 
 def median_model(
-    model: ClassModel, guides: np.ndarray, values: np.ndarray, rounds: int, floor: float
+    model: ClassModel, guides: Series, values: Series, rounds: int, floor: float
 ) -> tuple[ClassModel, np.ndarray]:
     """Each class's median and spread among the `values` whose `guides` are nearest to it, and their counts.
 
     A class with too few of them stays as it is in `model`.
     """
-    count, means, sigmas = values.shape[1], np.array(model.means, float), np.sqrt(model.variances)
-    padded = np.zeros((len(guides), count + -count % LANES), np.float32)
-    padded[:, :count], order = guides, values.argsort(axis=1)
-    room = np.empty(padded.shape[1], np.uint8), np.empty((model.classes, count), np.float32)
+    pitch, means, sigmas = guides.padded.shape[1], np.array(model.means, float), np.sqrt(model.variances)
+    room = np.empty(pitch, np.uint8), np.full(pitch, -1, np.int8), np.empty(pitch, np.float32)
     counts, plateaus = np.zeros(model.classes, np.intp), means.copy()
-    _settle(padded, np.sort(values, axis=1), order, rounds, *room, counts, means, plateaus, sigmas)
+    _settle(guides.padded, *values.ranking, rounds, *room, counts, means, plateaus, sigmas)
     # The skirts of small blurred objects drag the median off their plateau, toward the other classes.
     middle = means.mean(axis=0)
     means = np.where(

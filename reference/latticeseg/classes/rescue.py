@@ -4,10 +4,10 @@ import numpy as np
 
 from latticeseg.classes.clusters import cluster_model
 from latticeseg.classes.samples import spread
+from latticeseg.classes.specs import plain_spec
 from latticeseg.floating.lattice import FloatLattice
 from latticeseg.lattice.model import ClassModel
 from latticeseg.lattice.operations import Links
-from latticeseg.params import Params
 from latticeseg.picture.picture import Picture
 
 NOISE_GAP, TEXTURE_GAP = 0.5, 3.6
@@ -40,7 +40,7 @@ def with_strays(
 
 def distinct_classes(model: ClassModel, picture: Picture) -> ClassModel | None:
     """The classes that do not just split another, if some do and there is room for something else."""
-    labels = FloatLattice(picture, Params(classes=model.classes).resolve(), model).labels
+    labels = FloatLattice(picture, plain_spec(model.classes), model).labels
     counts = np.bincount(
         labels.ravel() if picture.opaque is None else labels[picture.opaque], minlength=model.classes
     )
@@ -56,14 +56,14 @@ def stand_apart(model: ClassModel) -> bool:
 def _merged(model: ClassModel, shares: np.ndarray, gap: float) -> ClassModel:
     """Each class that is empty or close to a larger one joins that."""
     squares = np.square(model.means[:, None] - model.means).sum(axis=2)
-    noise, order = model.variances.sum(axis=1), (-shares).argsort(kind="stable")
-    close = (squares <= gap**2 * np.minimum(noise[:, None], noise)) | (shares == 0)[:, None]
-    hosts = np.arange(model.classes)
+    noise, order = model.variances.sum(axis=1), (-shares).argsort(kind="stable").tolist()
+    close = ((squares <= gap**2 * np.minimum(noise[:, None], noise)) | (shares == 0)[:, None]).tolist()
+    hosts = list(range(model.classes))
     for rank, k in enumerate(order):
-        hosts[k] = next((hosts[larger] for larger in order[:rank] if close[k, larger]), k)
-    if len(kept := np.unique(hosts)) == model.classes:
+        hosts[k] = next((hosts[larger] for larger in order[:rank] if close[k][larger]), k)
+    if len(kept := sorted(set(hosts))) == model.classes:
         return model
-    weights = (hosts == kept[:, None]) * shares
+    weights = np.equal.outer(kept, hosts) * shares
     weights = weights / weights.sum(axis=1, keepdims=True)
     means = weights @ model.means
     return ClassModel(means, weights @ (model.variances + model.means**2) - means**2)
@@ -81,7 +81,7 @@ def strays(model: ClassModel, picture: Picture) -> np.ndarray:
     widest = model.variances[np.log(model.variances).sum(axis=1).argmax()]
     wide = widest * np.exp(2 * (_STRAY_NATS / model.channels + 2))
     extended = ClassModel(np.vstack([model.means, model.means[0]]), np.vstack([model.variances, wide]))
-    lattice = FloatLattice(picture, Params(classes=extended.classes).resolve(), extended)
+    lattice = FloatLattice(picture, plain_spec(extended.classes), extended)
     lattice.relax(2, Links())  # Impulses are no class.
     odd = lattice.labels == model.classes
     return odd if picture.opaque is None else odd & picture.opaque

@@ -6,6 +6,7 @@ import numpy as np
 
 from latticeseg.classes.medians import Specimens
 from latticeseg.fixed.formats import far_nats
+from latticeseg.fixed.words import first_class
 from latticeseg.lattice.model import ClassModel
 
 _IMPULSE_SHARE = 0.002
@@ -22,18 +23,19 @@ class Residuals(NamedTuple):
     @classmethod
     def of(cls, model: ClassModel, specimens: Specimens, floor: float) -> Self:
         means, halved = model.means[..., None].astype(np.float32), (0.5 / model.variances).astype(np.float32)
-        squares, box_squares = (
-            np.square(specimens.centres - means),
-            np.square(specimens.boxes - means).sum(axis=1),
-        )
-        from_box = np.square(specimens.centres - specimens.boxes).sum(axis=0)
+        centres, boxes = specimens.centres.levels, specimens.boxes.levels
+        squares, box_squares = np.square(centres - means), np.square(boxes - means).sum(axis=1)
+        from_box = np.square(centres - boxes).sum(axis=0)
         alike = 4 * from_box < squares.sum(axis=1).min(axis=0)
         far = (squares * halved[..., None]).sum(axis=1).min(axis=0) > far_nats(model.channels)
 
         # A box strays at a sharp edge too, but there its own pixel stays with a class.
-        owners, strays = box_squares.argmin(axis=0), box_squares.min(axis=0)
-        noises = [_median(from_box[owners == k]) + floor * model.channels for k in range(model.classes)]
-        votes = alike[strays > 4 * np.take(noises, owners)]
+        strays = box_squares.min(axis=0)
+        owners = first_class(box_squares == strays)
+        noises = [
+            _median(from_box.compress(owners == k)) + floor * model.channels for k in range(model.classes)
+        ]
+        votes = alike.compress(strays > 4 * np.take(noises, owners))
         blurred = np.count_nonzero(votes) >= max(_BLURRED_SHARE * len(votes), _LEAST_VOTES)
         return cls(
             bool(blurred or np.count_nonzero(far & alike) >= _LEAST_VOTES),

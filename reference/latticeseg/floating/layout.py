@@ -108,7 +108,7 @@ class Tile(NamedTuple):
 def frozen(array: np.ndarray | None, dtype: type) -> np.ndarray:
     """A flat read-only view, empty for None: Numba would compile again for each other kind of array."""
     view: np.ndarray = np.ascontiguousarray(() if array is None else array, dtype).reshape(-1)
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view
 
 

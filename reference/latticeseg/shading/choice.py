@@ -26,13 +26,14 @@ def find_shading(picture: Picture, classes: int, seed: int, *, always: bool) -> 
     if not always and not _may_be_shaded(picture, classes, random):
         return None
     survey = Survey(picture, cell, 4 if math.prod(picture.shape) * (4 / cell) ** 2 <= _SAMPLES else 2)
-    slope, local = survey.learn("slope", classes, random), survey.learn("local", 2, random)
+    slope = survey.learn("slope", classes, random)
+    fields = [slope] if survey.steps(slope) <= _MOST_STEPS else []
+    local = survey.learn("local", 2, random)
     # On a dark ground, or under a bright object, the local field would mostly follow the objects.
     follows_ground = local.scene.lit and local.grounds.max() <= _MOST_GLARE * np.median(local.grounds)
-    fields = [
-        field for field in ([slope, local] if follows_ground else [slope]) if field.steps <= _MOST_STEPS
-    ]
-    if not always:
+    if follows_ground and survey.steps(local) <= _MOST_STEPS:
+        fields.append(local)
+    if fields and not always:
         plain = survey.learn("plain", classes, random)
         fields = [field for field in fields if _is_plainly_better(field, plain, survey.noise)]
     if not fields and not always:

@@ -39,7 +39,7 @@ class Guess(NamedTuple):
     contrasts: np.ndarray
     """`(kinds, channels)`, with the ground first."""
     tallies: np.ndarray
-    """`(kinds, 2)`: each kind's samples, and their summed distance from it in the picture's levels."""
+    """`(kinds, 3)`: each kind's samples, and their summed miss in the picture and under even light."""
 
 
 @kernel
@@ -87,12 +87,14 @@ def _label(samples: Samples, guess: Guess) -> None:
         store(planes, KIND * size + at, where(valid, kind, -1))
         store(planes, MISS * size + at, where(valid, root(nearest / channels), 0))
     for k in range(kinds):
-        count, misses = splat(0), splat(0)
+        count, misses, even_misses = splat(0), splat(0), splat(0)
         for at in range(0, size, LANES):
             member = load(planes, KIND * size + at) == k
             count += where(member, 1, 0)
-            misses += where(member, load(planes, MISS * size + at) * load(planes, LIGHT * size + at), 0)
+            miss = where(member, load(planes, MISS * size + at), 0)
+            misses, even_misses = misses + miss * load(planes, LIGHT * size + at), even_misses + miss
         guess.tallies[k, 0], guess.tallies[k, 1] = total(count), total(misses)
+        guess.tallies[k, 2] = total(even_misses)
 
 
 @kernel

@@ -9,7 +9,7 @@ from latticeseg.floating.kmeans import cluster
 from latticeseg.picture.picture import Picture
 from latticeseg.picture.shading import Scene, grid_shape
 from latticeseg.shading import settling, surface
-from latticeseg.shading.settling import BRIGHTNESS, EVEN, GROUND, KIND, LIGHT, MISS, VALID, Guess, Samples
+from latticeseg.shading.settling import BRIGHTNESS, EVEN, GROUND, KIND, LIGHT, VALID, Guess, Samples
 from latticeseg.shading.slopes import light_of_slopes
 
 _CLUSTERED = 4096
@@ -35,8 +35,6 @@ class Field:
     """The samples' mean distance from their kinds, in levels."""
     doubt: float
     """That distance as a share of the one to the next kind: under 0.2 where the kinds stand apart."""
-    steps: float
-    """The share of its slopes that are steps in the picture: more likely edges of classes than light."""
     reach: float
     """How far the field moves the levels, as a share of the least contrast."""
 
@@ -126,32 +124,25 @@ class Survey:
         kinds, finest = len(scene.contrasts), np.array(_FINEST[scene.start])
         if kinds > 2 and scene.start != "plain":
             finest = np.maximum(finest, _FINEST_FOR_MANY)
-        guess = Guess(nodes, np.array(scene.contrasts, float), np.zeros((kinds, 2)))
+        guess = Guess(nodes, np.array(scene.contrasts, float), np.zeros((kinds, 3)))
         lit = settling.settle(
             self._samples, guess, finest, learns, scene.lit, float(level), float(self.black)
         )
         grounds, lights = nodes[:, : self._grid[0], : self._grid[1]]
 
         gaps = np.sqrt(np.square(guess.contrasts[:, None] - guess.contrasts).mean(axis=2))
-        nearest, (counts, misses) = np.sort(gaps, axis=1)[:, 1] + 1e-6, guess.tallies.T
-        kind = self._planes[KIND].astype(np.intp)
-        doubt = float((self._planes[MISS] / nearest[kind]).sum() / counts.sum())
+        nearest, (counts, misses, even_misses) = np.sort(gaps, axis=1)[:, 1] + 1e-6, guess.tallies.T
+        miss, doubt = misses.sum() / counts.sum(), float((even_misses / nearest).sum() / counts.sum())
         reach = max(float(np.ptp(grounds)) / nearest[0], float(np.ptp(lights)))
         found = Scene(guess.contrasts, scene.start, lit)
-        return Field(
-            found,
-            level,
-            grounds,
-            lights,
-            misses.sum() / counts.sum(),
-            doubt,
-            self._steps(guess.contrasts),
-            reach,
-        )
+        return Field(found, level, grounds, lights, miss, doubt, reach)
 
-    def _steps(self, contrasts: np.ndarray) -> float:
-        """Light slopes from sample to sample as its field does, but beside a step the picture is flat."""
-        planes, lacking, total = self._planes, 0.0, 1e-6
+    def steps(self, last: Field) -> float:
+        """The share of the last fit's slopes that are steps in the picture: likelier class edges than light.
+
+        Light slopes from sample to sample as its field does, but beside a step the picture is flat.
+        """
+        planes, contrasts, lacking, total = self._planes, last.scene.contrasts, 0.0, 1e-6
         fields = (
             planes[GROUND]
             + planes[LIGHT] * contrasts.mean(axis=1, dtype=np.float32)[planes[KIND].astype(np.intp)]
