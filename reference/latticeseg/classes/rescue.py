@@ -1,5 +1,7 @@
 """Finding the classes that a sample of flat windows misses: tiny ones and thin ones."""
 
+import dataclasses
+
 import numpy as np
 
 from latticeseg.classes.clusters import cluster_model
@@ -16,6 +18,8 @@ _STRAY_NATS = 20
 """With two more for each channel, the cost that makes a pixel a stray: about 7σ from every class."""
 _STRAYS = 2048
 _STARTS = 4
+_ITERATIONS = 2
+"""Enough to remove impulses, which are no class."""
 _CLEAR_NATS = 0.15
 
 
@@ -81,9 +85,14 @@ def strays(model: ClassModel, picture: Picture) -> np.ndarray:
     widest = model.variances[np.log(model.variances).sum(axis=1).argmax()]
     wide = widest * np.exp(2 * (_STRAY_NATS / model.channels + 2))
     extended = ClassModel(np.vstack([model.means, model.means[0]]), np.vstack([model.variances, wide]))
-    lattice = FloatLattice(picture, plain_spec(extended.classes), extended)
-    lattice.relax(2, Links())  # Impulses are no class.
-    odd = lattice.labels == model.classes
+    spec = plain_spec(extended.classes)
+    odd = FloatLattice(picture, spec, extended).labels == model.classes
+    # A class spreads a pixel an iteration, and hears as far again, so only these rows need relaxing.
+    near = np.convolve(odd.any(axis=1), np.ones(4 * _ITERATIONS + 1))[2 * _ITERATIONS : -2 * _ITERATIONS] > 0
+    if near.any():
+        lattice = FloatLattice(dataclasses.replace(picture, levels=picture.levels[near]), spec, extended)
+        lattice.relax(_ITERATIONS, Links())
+        odd[near] = lattice.labels == model.classes
     return odd if picture.opaque is None else odd & picture.opaque
 
 

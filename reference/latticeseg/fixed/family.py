@@ -7,6 +7,7 @@ import math
 
 import numpy as np
 
+from latticeseg.fixed.neuron import argmax, one_hot
 from latticeseg.fixed.words import word_for
 
 WEIGHT_FRACTION = 24
@@ -19,6 +20,13 @@ def child_sums(below: np.ndarray) -> np.ndarray:
     rows = pairs[:, :-1] + pairs[:, 1:]
     pairs = rows[:, :, ::2] + rows[:, :, 1::2]
     return pairs[:, :, :-1] + pairs[:, :, 1:]
+
+
+def commonest_children(labels: np.ndarray, classes: int) -> np.ndarray:
+    """For each site of the level above, the label that most of its children have."""
+    members = one_hot(labels, classes).view(np.uint8)
+    # A tie goes to the child on whose place the parent stands, so that no class gains from its number.
+    return argmax(child_sums(members), members[:, ::2, ::2], 1)
 
 
 def parent_sums(above: np.ndarray, shape: tuple[int, int]) -> np.ndarray:

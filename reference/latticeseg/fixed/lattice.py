@@ -91,8 +91,8 @@ class FixedLattice(Lattice):
         children = 0 if below is None else family.child_sums(below.state.astype(word))
         return family.votes(parents, children, weights)
 
-    def child_counts(self) -> np.ndarray:
-        return family.child_sums(neuron.one_hot(self._labels, self.formats.classes).view(np.uint8))
+    def commonest_children(self) -> np.ndarray:
+        return family.commonest_children(self._labels, self.formats.classes)
 
     def statistics(self) -> Statistics:
         """The sums of Eqs. 10 and 11 under the present labels."""

@@ -14,6 +14,7 @@ from latticeseg.jit.vectors import (
     load_padded,
     load_run,
     minimum,
+    prefetch,
     splat_run,
     store,
     to_floats,
@@ -68,6 +69,7 @@ def split_run(pixels: Pixels, first: int, planar: np.ndarray) -> None:
     index, copy = first * channels, channels * RUN if channels > 1 else 0
     if pixels.narrow.size:
         for x in range(0, channels * RUN, RUN):
+            prefetch(pixels.narrow, index + x + 2048)
             store(planar, copy + x, to_floats(load_bytes(pixels.narrow, index + x)))
     else:
         for x in range(0, channels * RUN, LANES):

@@ -45,8 +45,8 @@ from latticeseg.jit.vectors import (
 )
 
 SECOND, PLANES = 3, 4
-"""A ring row has the planes of `layout`, and that of `Halves.seconds`. One plane for each class follows, four
-times: even iterations' activations, odd ones', what is added to the support, and the ranks."""
+"""A ring row has the planes of `layout`, and that of `Halves.seconds`. One plane for each class follows for
+even iterations' activations and for odd ones', and then, as needed, for the costs or votes and the ranks."""
 MOST_CLASSES, WIDEST = 16, 4
 """The limits on classes and radius within which a byte holds a tie-break and a score."""
 _BARRED = 17
@@ -91,19 +91,18 @@ def enter_row(
     here: int,
     planar: np.ndarray,
     floats: np.ndarray,
-) -> int:
-    """Price row `y` and unpack its activations. Returns the runs with a pixel that may change."""
-    cells, pitch, classes, awake = ring.cells, ring.pitch, rule.classes, 0
+) -> tuple[int, int]:
+    """Price row `y` and unpack it. Returns the runs with a pixel that may change, and those by an edge."""
+    cells, pitch, classes, awake, walled = ring.cells, ring.pitch, rule.classes, 0, 0
     for run in range(tile.blocks):
         column = (tile.first_block + run) * RUN
         at, first = here + (run + 1) * RUN, y * pixels.width + column
-        fits = at + (PLANES + 2 * classes) * pitch
         label = second = splat_bytes(0)
         if rule.cost_scale or not state.labels.size:
             cheapest, lowest, limit = costs.price(pixels, gaussians, classes, first, planar, floats, 0, RUN)
             label = second = to_bytes(cheapest)
             if rule.cost_scale:
-                _split_costs(ring, rule, floats, lowest, limit, fits)
+                _split_costs(ring, rule, floats, lowest, limit, at + (PLANES + 2 * classes) * pitch)
         if state.labels.size:
             label, second = load_bytes(state.labels, first), load_bytes(state.seconds, first)
         live = first_of_run(pixels.width - column)
@@ -114,10 +113,9 @@ def enter_row(
             if wiring.active.size:
                 live &= load_bytes(wiring.active, first) > 0
             if wiring.edges.size:
-                store(cells, at + HEARD * pitch, load_bytes(wiring.edges, first))
-            for k in range(classes if wiring.votes.size else 0):
-                votes = load_bytes(wiring.votes, k * pixels.height * pixels.width + first)
-                store(cells, fits + k * pitch, votes)
+                edges = load_bytes(wiring.edges, first)
+                store(cells, at + HEARD * pitch, edges)
+                walled |= reach(edges > 0, 1, RUN) << run
             store(cells, at + LIVE * pitch, where(live, splat_bytes(1), 0))
         for k in range(classes):
             halves = activation(label, second, splat_bytes(k))
@@ -126,7 +124,7 @@ def enter_row(
             if wiring is not None:
                 store(cells, at + (PLANES + classes + k) * pitch, halves)
         awake |= (bits(live) != 0) << run
-    return awake
+    return awake, walled >> 1
 
 
 @inlined
@@ -152,14 +150,16 @@ def _walled_sums(ring: Ring, classes: int, rows: np.ndarray, source: int, x: int
 
 
 @inlined
-def _winner(ring: Ring, rule: Rule, wiring: Wiring | None, rows: np.ndarray, source: int, x: int) -> Vector:
+def _winner(
+    ring: Ring, rule: Rule, wiring: Wiring | None, rows: np.ndarray, source: int, x: int, by_edge: int
+) -> Vector:
     """Eqs. 2 and 9."""
     cells, pitch, classes = ring.cells, ring.pitch, rule.classes
     above, here, below = rows[0], rows[rule.radius], rows[2]
     fits = here + (PLANES + 2 * classes) * pitch
     walled = wide = False
     if wiring is not None:
-        walled, wide = wiring.edges.size > 0, rule.radius > 1
+        walled, wide = by_edge != 0, rule.radius > 1
         if walled:
             _walled_sums(ring, classes, rows, source, x)
     best = best_tie_break = winner = label = splat_bytes(0)
@@ -173,8 +173,11 @@ def _winner(ring: Ring, rule: Rule, wiring: Wiring | None, rows: np.ndarray, sou
             support = load(ring.spare, k * RUN)
         else:
             support = neighbours.square_sum(ring, rule.radius, at, here + source + at)
-        score = support + load(cells, fits + at)
-        tie_break = load(cells, fits + classes * pitch + at) + load(cells, here + source + at)
+        score, tie_break = support, load(cells, here + source + at)
+        if cells.shape[1] > PLANES + 2 * classes:
+            score += load(cells, fits + at)
+        if cells.shape[1] > PLANES + 3 * classes:
+            tie_break += load(cells, fits + classes * pitch + at)
         better = beats(score, tie_break, best, best_tie_break)
         best, best_tie_break = maximum(score, best), where(better, tie_break, best_tie_break)
         winner = where(better, label, winner)
@@ -192,6 +195,7 @@ def iterate(
     source: int,
     target: int,
     due: int,
+    walled: int,
 ) -> tuple[int, int]:
     """Update the runs in `due`. Returns those that the changes can reach, and Eq. 1 in quarters."""
     cells, pitch, stirred, energy = ring.cells, ring.pitch, 0, 0
@@ -203,8 +207,8 @@ def iterate(
     while due:
         run = lowest_bit(due)
         due &= due - 1
-        winner, at = _winner(ring, rule, wiring, rows, source, (run + 1) * RUN), rows[rule.radius]
-        at += (run + 1) * RUN
+        winner = _winner(ring, rule, wiring, rows, source, (run + 1) * RUN, walled >> run & 1)
+        at = rows[rule.radius] + (run + 1) * RUN
         label, second = load(cells, at + WINNER * pitch), load(cells, at + SECOND * pitch)
         live = label != NOBODY
         if wiring is not None:

@@ -10,10 +10,12 @@ from latticeseg.fixed.formats import Formats
 from latticeseg.fixed.neuron import one_hot
 from latticeseg.floating import estimation, halves, planes
 from latticeseg.floating.costs import limits_of
-from latticeseg.floating.family import add_children, family_halves, put_parents
-from latticeseg.floating.halves_sweep import sweep_halves
+from latticeseg.floating.family import add_children, put_parents
+from latticeseg.floating.halves_family import commonest_children
+from latticeseg.floating.halves_sweep import MOST_ITERATIONS, sweep_halves
 from latticeseg.floating.layout import (
     Activations,
+    Family,
     Gaussians,
     Halves,
     Rule,
@@ -110,11 +112,14 @@ class FloatLattice(Lattice):
             raise LatticesegError(f"radius must be from 1 to {LANES}, not {links.radius}")
         self._check("edges", links.edges)
         self._check("active", links.active)
-        self._check("votes", links.votes, (self.spec.neurons,))
+        self._check("votes", None if isinstance(links.votes, Family) else links.votes, (self.spec.neurons,))
         self._check("strengths", links.strengths, (4,))
+        if isinstance(self._state, Halves) and not self._fits_bytes(links):
+            self._state = self._widened(self._state)
+        most = MOST_ITERATIONS if isinstance(self._state, Halves) else most_iterations(links.radius)
         energies: list[float] = []
         while len(energies) < iterations:
-            energies += self._pass(min(iterations - len(energies), most_iterations(links.radius)), links)
+            energies += self._pass(min(iterations - len(energies), most), links)
         return energies
 
     @functools.cached_property
@@ -142,11 +147,11 @@ class FloatLattice(Lattice):
 
     def family_votes(
         self, above: Self | None, below: Self | None, weights: tuple[float, float]
-    ) -> np.ndarray:
-        levels = above, below, self
-        if weights == (1, 1) and all(level is None or level._halves() for level in levels):
-            upper, lower, _ = (None if level is None else level._halves() for level in levels)
-            return family_halves(upper, lower, (self.spec.neurons, *self.picture.shape))
+    ) -> np.ndarray | Family:
+        upper, lower, own = (None if level is None else level._halves() for level in (above, below, self))
+        narrow = own and (upper or not above) and (lower or not below)
+        if narrow and weights == (1, 1) and not self.spec.data_term and self.spec.radius <= halves.WIDEST:
+            return Family.of(upper, lower)
         if above is None:
             self._votes.fill(0)
         else:
@@ -155,10 +160,8 @@ class FloatLattice(Lattice):
             add_children(self._votes, np.ascontiguousarray(below.activations()), np.float32(weights[1]))
         return self._votes
 
-    def child_counts(self) -> np.ndarray:
-        height, width = self.picture.shape
-        shape = self.spec.neurons, -(-height // 2), -(-width // 2)
-        return family_halves(None, Halves(self.labels, self.labels), shape) >> 1
+    def commonest_children(self) -> np.ndarray:
+        return commonest_children(self.labels, self.spec.neurons)
 
     def _halves(self) -> Halves | None:
         return self._state if self.labels.size and isinstance(self._state, Halves) else None
@@ -219,37 +222,32 @@ class FloatLattice(Lattice):
             delta=float(spec.delta),
             normalize=normalize,
             paper_weights=paper_weights,
-            cost_scale=1 / (units * nats_a_neighbour) if spec.data_term else 0.0,
+            cost_scale=1 / (units * nats_a_neighbour) if spec.data_term and iterations else 0.0,
             skip_settled=self._skip_settled,
         )
-        if isinstance(self._state, Halves) and not self._fits_bytes(links):
-            self._state = self._widened(self._state)
-        parts = links.edges, links.active, links.votes, links.strengths
+        family, votes = (links.votes, None) if isinstance(links.votes, Family) else (None, links.votes)
+        parts = links.edges, links.active, votes, links.strengths
         wired = links.radius > 1 or any(part is not None for part in parts)
         wiring = None
         if wired or paper_weights or normalize:
-            votes, narrow = links.votes, isinstance(self._state, Halves)
-            if votes is not None and votes.dtype == np.uint8 and not narrow:
-                votes = votes * np.float32(0.5)
             wiring = Wiring(
                 frozen_mask(links.edges),
                 frozen_mask(links.active),
-                frozen(votes, np.uint8 if narrow else np.float32),
+                frozen(votes, np.float32),
                 frozen(links.strengths, np.uint8),
             )
-        given = rule, wiring, self._pixels, self._gaussians()
+        pixels, gaussians = self._pixels, self._gaussians()
         if isinstance(self._state, Halves):
-            self._state, energies = sweep_halves(*given, self._state)
+            self._state, energies = sweep_halves(rule, wiring, family, pixels, gaussians, self._state)
         else:
-            self._state, energies = sweep(*given, self._state)
+            assert family is None
+            self._state, energies = sweep(rule, wiring, pixels, gaussians, self._state)
         return energies
 
     def _fits_bytes(self, links: Links) -> bool:
-        if links.strengths is not None or (links.edges is not None and links.radius > 1):
+        if links.strengths is not None or isinstance(links.votes, np.ndarray):
             return False
-        if self.spec.data_term:
-            return links.radius == 1 and links.votes is None
-        return links.radius <= halves.WIDEST and (links.votes is None or links.votes.dtype == np.uint8)
+        return links.radius <= (1 if self.spec.data_term or links.edges is not None else halves.WIDEST)
 
     def _widened(self, state: Halves) -> Activations:
         if np.array_equal(state.labels, state.seconds):

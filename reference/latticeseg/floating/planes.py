@@ -15,6 +15,7 @@ from latticeseg.jit.vectors import (
     RUN,
     Vector,
     claim,
+    fused,
     load,
     load_padded,
     load_run,
@@ -65,21 +66,22 @@ def price_colours(picture: Picture, colours: Colours, spec: Spec, scale: float) 
 
 
 @inlined
-def _misfit(planar: np.ndarray, rows: np.ndarray, j: int) -> Vector:
+def _cost(planar: np.ndarray, rows: np.ndarray, j: int, offset: float) -> Vector:
     channels = rows.shape[1]
     if channels == 3:
         red, green, blue = load_run(planar, 0), load_run(planar, RUN), load_run(planar, 2 * RUN)
-        first = red * rows[j, 0, 0] + rows[j, 0, 3]
-        second = red * rows[j, 1, 0] + rows[j, 1, 3] + green * rows[j, 1, 1]
-        third = red * rows[j, 2, 0] + rows[j, 2, 3] + (green * rows[j, 2, 1] + blue * rows[j, 2, 2])
-        return first * first + second * second + third * third
-    misfit = splat_run(0)
+        first = fused(red, rows[j, 0, 0], rows[j, 0, 3])
+        second = fused(green, rows[j, 1, 1], fused(red, rows[j, 1, 0], rows[j, 1, 3]))
+        third = fused(green, rows[j, 2, 1], fused(red, rows[j, 2, 0], rows[j, 2, 3]))
+        third = fused(blue, rows[j, 2, 2], third)
+        return fused(third, third, fused(second, second, fused(first, first, offset)))
+    cost = splat_run(offset)
     for row in range(channels):
         deviation = splat_run(rows[j, row, channels])
         for channel in range(row + 1):
-            deviation += load_run(planar, channel * RUN) * rows[j, row, channel]
-        misfit += deviation * deviation
-    return misfit
+            deviation = fused(load_run(planar, channel * RUN), rows[j, row, channel], deviation)
+        cost = fused(deviation, deviation, cost)
+    return cost
 
 
 @kernel
@@ -99,16 +101,14 @@ def _price(
             return
         for first in range(start, min(start + _JOB, count), RUN):
             split_run(pixels, first, planar)
-            lowest, closest, j = splat_run(prices.flat), splat_run(np.inf), 0
+            lowest, closest = splat_run(prices.flat), splat_run(np.inf)
             for k in range(classes):
-                best, its_misfit = splat_run(np.inf), splat_run(0)
-                while j < prices.ends[k]:
-                    misfit = _misfit(planar, prices.rows, j)
-                    cost = misfit + prices.offsets[j]
-                    best, its_misfit = minimum(cost, best), where(cost < best, misfit, its_misfit)
-                    j += 1
+                best, its_offset = splat_run(np.inf), splat_run(0)
+                for j in range(np.uint64(prices.ends[k - 1] if k else 0), np.uint64(prices.ends[k])):
+                    cost = _cost(planar, prices.rows, j, prices.offsets[j])
+                    best, its_offset = minimum(cost, best), where(cost < best, prices.offsets[j], its_offset)
                 store(totals, k * RUN, best)
-                lowest, closest = minimum(best, lowest), minimum(its_misfit, closest)
+                lowest, closest = minimum(best, lowest), minimum(best - its_offset, closest)
             limit = where(closest > prices.limits[0], prices.limits[2], prices.limits[1])
             for k in range(len(costs)):
                 above = minimum(load_run(totals, k * RUN) - lowest, limit) * prices.scale

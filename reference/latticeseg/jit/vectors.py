@@ -1,8 +1,8 @@
 """Vectors as Numba values: a block of 16 float32, or a run of 64 float32 or unsigned bytes.
 
 LLVM maps them to whatever registers the processor has. Arithmetic and comparisons take vectors of one kind,
-or numbers. Nothing is fused or reordered, so every processor gives the same bits. Indices are flat, into
-C-ordered arrays of float32 or, converted on the way, uint8. An int8 array is room for runs of bytes.
+or numbers. Nothing is fused or reordered unasked, so every processor gives the same bits. Indices are flat,
+into C-ordered arrays of float32 or, converted on the way, uint8. An int8 array is room for runs of bytes.
 """
 
 import functools
@@ -312,6 +312,12 @@ def maximum(builder: Any, left: Any, right: Any) -> Any:
 @_primitive(_alike, _alike, _alike)
 def minimum(builder: Any, left: Any, right: Any) -> Any:
     return builder.select(_compare("<", builder, left, right), left, right)
+
+
+@_primitive(_alike, _alike, _alike, _alike)
+def fused(builder: Any, left: Any, right: Any, addend: Any) -> Any:
+    """`left * right + addend`, rounded once."""
+    return _call(builder, f"llvm.fma.v{left.type.count}f32", left.type, [left, right, addend])
 
 
 @_primitive(types.intp, _flags)

@@ -2,7 +2,7 @@
 
 import abc
 import dataclasses
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -26,8 +26,8 @@ class Links:
     that passes between two edge pixels is cut."""
     active: np.ndarray | None = None
     """`(H, W)` mask of the pixels that update; the others keep their activations and label."""
-    votes: np.ndarray | None = None
-    """`(classes, H, W)` from `family_votes`, in the engine's own units: added to the neighbour sums."""
+    votes: Any = None
+    """Added to the neighbour sums: `(classes, H, W)` activations, or whatever `family_votes` gives."""
     strengths: np.ndarray | None = None
     """`(4, H, W)` uint8, for radius 1 and no edges: each pixel's links to its neighbours at `ONWARD`, in
     parts of `FULL_LINK`."""
@@ -77,14 +77,12 @@ class Lattice(abc.ABC):
         return type(self)(evidence.blank, self.spec, evidence)
 
     @abc.abstractmethod
-    def family_votes(
-        self, above: Self | None, below: Self | None, weights: tuple[float, float]
-    ) -> np.ndarray:
+    def family_votes(self, above: Self | None, below: Self | None, weights: tuple[float, float]) -> Any:
         """What each site hears of its 4 parents and 16 children, given what one of each counts for."""
 
     @abc.abstractmethod
-    def child_counts(self) -> np.ndarray:
-        """uint8, for each class and site of the level above: how many of its 16 children have that label."""
+    def commonest_children(self) -> np.ndarray:
+        """For each site of a pyramid's level above, the label that most of its 16 children have."""
 
     @abc.abstractmethod
     def reestimate(self) -> None:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from latticeseg.fixed.neuron import one_hot
 from latticeseg.lattice.evidence import Evidence
 from latticeseg.lattice.operations import Lattice, Links
 from latticeseg.methods.levels import descend
@@ -37,8 +36,8 @@ def relax_pyramid(schedule: Schedule) -> list[np.ndarray]:
 
 def _level_above(below: Lattice) -> Lattice:
     """A lattice of half the size, in which each site starts at its children's commonest label."""
-    beneath = one_hot(np.ascontiguousarray(below.labels[::2, ::2]), below.spec.neurons).view(np.uint8)
-    # A tie goes to the child on whose place the parent stands, so that no class gains from its number.
-    counts = 2 * below.child_counts() + beneath
-    # The level has no data term, so its costs give only its start.
-    return below.over(Evidence(~counts))
+    start = below.commonest_children()
+    # The level has no data term, so its costs count for nothing.
+    level = below.over(Evidence(np.zeros((below.spec.neurons, *start.shape), np.uint8)))
+    level.restart(start)
+    return level

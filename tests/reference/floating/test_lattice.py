@@ -186,7 +186,7 @@ def test_fusing_tiling_and_skipping_each_give_the_dense_result(options, kind, mo
     check([3, 10], skip_settled=True)
 
 
-@pytest.mark.parametrize("kind", [*LINKS, "widest"])
+@pytest.mark.parametrize("kind", ["plain", "radius", "edges", "active", "votes", "widest"])
 @pytest.mark.parametrize(
     ("shape", "options"),
     [
@@ -206,8 +206,6 @@ def test_bytes_give_the_bits_of_floats(shape, options, kind, monkeypatch):
     params = Params(**options).resolve()
     picture, model = scene(shape, params.classes)
     links = Links(4) if kind == "widest" else links_of(kind, shape, params.neurons)
-    if links.votes is not None:
-        links = dataclasses.replace(links, votes=(4 * links.votes).astype(np.uint8))
     # Multiples of 16 make many ties.
     costs = np.random.default_rng(0).integers(9, size=(params.neurons, *shape), dtype=np.uint8) * 16
     for prices in model, Evidence(costs):

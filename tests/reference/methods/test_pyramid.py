@@ -3,9 +3,9 @@ import pytest
 from skimage import data, measure
 
 from latticeseg import segment
-from latticeseg.fixed.family import child_sums, parent_sums, votes
-from latticeseg.floating.family import add_children, family_halves, put_parents
-from latticeseg.floating.layout import NOBODY, Halves
+from latticeseg.fixed.family import child_sums, commonest_children, parent_sums, votes
+from latticeseg.floating import halves_family, halves_sweep
+from latticeseg.floating.family import add_children, put_parents
 from latticeseg.methods.pyramid import level_weights
 
 
@@ -28,21 +28,23 @@ def test_the_sums_follow_the_links_between_levels(shape):
     assert parent_sums(above.astype(int), shape).tolist() == (down.T @ above @ across).tolist()
 
 
+@pytest.mark.parametrize("elect", [commonest_children, halves_family.commonest_children])
 @pytest.mark.parametrize("shape", [(1, 1), (2, 3), (7, 128), (261, 259)])
-def test_the_sums_of_halves_follow_them_too(shape):
-    random, shapes = np.random.default_rng(0), [-(-np.array(shape) // 2**level) for level in range(3)]
-    below, above = (Halves(*random.choice(np.uint8([0, 1, 2, NOBODY]), (2, *size))) for size in shapes[::2])
-    low, high = (
-        (np.array(level) == np.arange(3)[:, None, None, None]).sum(axis=1) for level in (below, above)
-    )
-    children = family(shapes[0][0]) @ low @ family(shapes[0][1]).T
-    parents = family(shapes[1][0]).T @ high @ family(shapes[1][1])
-    for levels, sums in (
-        ((above, None), parents),
-        ((None, below), children),
-        ((above, below), parents + children),
-    ):
-        np.testing.assert_array_equal(family_halves(*levels, (3, *shapes[1])), sums)
+def test_a_parent_starts_at_its_childrens_commonest_label(shape, elect):
+    labels = np.random.default_rng(0).integers(3, size=shape, dtype=np.uint8)
+    members = labels == np.arange(3)[:, None, None]
+    counts = family(shape[0]) @ members @ family(shape[1]).T
+    np.testing.assert_array_equal(elect(labels, 3), (counts + members[:, ::2, ::2] / 2).argmax(axis=0))
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (7, 128), (45, 647), (301, 3)])
+def test_whole_votes_make_both_engines_agree_across_tiles(shape, monkeypatch):
+    monkeypatch.setattr(halves_sweep, "_TILE_ROWS", (7, 7))
+    monkeypatch.setattr(halves_sweep, "_MAX_RUNS", 1)
+    start = np.random.default_rng(0).integers(3, size=shape)
+    options = {"method": "pyramid", "initial": start, "stages": 3}
+    ours, fixed = (segment(start, engine=engine, **options) for engine in ("float", "fixed"))
+    np.testing.assert_equal((ours.levels, ours.energies), (fixed.levels, fixed.energies))
 
 
 def test_the_fixed_engines_votes_are_whole_and_round_a_half_to_even():
