@@ -79,14 +79,15 @@ def put_votes(
 def commonest_children(labels: np.ndarray, classes: int) -> np.ndarray:
     """As `fixed.family.commonest_children`."""
     family, taken = Family.of(None, Halves(labels, labels)), np.zeros(1, np.intp)
-    parents = np.empty(labels[::2, ::2].shape, np.uint8)
-    share(lambda: _elect(family, column_room(classes, parents.shape[1]), parents, taken), labels.size >> 18)
+    height, width = labels[::2, ::2].shape
+    parents = np.empty((height, width), np.uint8)
+    share(lambda: _elect(family, column_room(classes, width), parents, taken), labels.size >> 18)
     return parents
 
 
 @kernel
 def _elect(family: Family, columns: np.ndarray, parents: np.ndarray, taken: np.ndarray) -> None:
-    (height, width), (_, below, sizes) = parents.shape, family
+    (height, width), below, sizes = parents.shape, family.below, family.sizes
     while True:
         top = claim(taken, _ROWS)
         if top >= height:

@@ -44,6 +44,7 @@ def test_a_photo_is_mirrored_or_cropped_to_size():
         ("speed_cli", ["segment_times_import_numba"]),
         ("speed_kernel", ["fixed_against_verilog", "times_verilog"]),
         ("speed_large", ["photo", "growth", "peak_mb"]),
+        ("speed_ratios", ["times_mrf", "pyramid"]),
         ("speed_matrix", ["64x48", "pyramid fixed photo", 1]),
     ],
 )

@@ -37,9 +37,9 @@ def run(setup: Setup) -> dict[str, Any]:
     }
 
 
-def _dense(planned: Plan) -> np.ndarray:
+def _dense(planned: Plan, narrow: bool = False) -> np.ndarray:
     assert planned.model is not None
-    lattice = FloatLattice(planned.picture, planned.params, planned.model, skip_settled=False)
+    lattice = FloatLattice(planned.picture, planned.params, planned.model, skip_settled=False, narrow=narrow)
     lattice.relax(planned.params.stages, Links())
     return lattice.labels
 
@@ -49,6 +49,7 @@ def _dense_rate(image: np.ndarray, rounds: int) -> dict[str, Any]:
     planned, planes, turns = plan(image, Params()), aligned_zeros(3, _CACHED_NEURONS), 1000
     jobs = {
         "dense": on_threads(1, lambda: _dense(planned)),
+        "bytes": on_threads(1, lambda: _dense(planned, narrow=True)),
         "arithmetic": lambda: limits.arithmetic(turns**2, 1.0, 1.0),
         "traffic": lambda: limits.traffic(turns, planes),
     }
@@ -60,6 +61,7 @@ def _dense_rate(image: np.ndarray, rounds: int) -> dict[str, Any]:
     return {
         "threads": 1,
         "million_pixel_updates_a_second": round(updates / 1e6),
+        "the_same_in_bytes": round(updates * seconds["dense"] / seconds["bytes"] / 1e6),
         "arithmetic_limit_billion_operations_a_second": round(operations / 1e9, 1),
         "share_of_arithmetic_limit": round(neurons * _OPERATIONS_A_NEURON / operations, 3),
         "cache_limit_billion_neurons_a_second": round(moved / 1e9, 2),

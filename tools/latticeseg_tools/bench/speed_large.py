@@ -24,10 +24,10 @@ import json, re, sys, timeit, pathlib, numpy, latticeseg
 def peak_megabytes():
     return int(re.search(r"VmHWM:\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text())[1]) * 1024 / 1e6
 
-latticeseg.segment(numpy.zeros((9, 9, 3), numpy.uint8))
+latticeseg.segment(numpy.zeros((9, 9, 3), numpy.uint8), 4, sys.argv[2])
 idle = peak_megabytes()
 image = numpy.load(sys.argv[1])
-seconds = numpy.median(timeit.repeat(lambda: latticeseg.segment(image, 4), number=1, repeat=7))
+seconds = numpy.median(timeit.repeat(lambda: latticeseg.segment(image, 4, sys.argv[2]), number=1, repeat=7))
 peak = peak_megabytes()
 print(json.dumps({"ms": 1000 * seconds, "peak_mb": peak, "above_idle_mb": peak - idle}))
 """
@@ -48,19 +48,25 @@ def run(setup: Setup) -> dict[str, Any]:
         "photo": [photo(PHOTOS[0], shape) for shape in shapes],
     }
     figures: dict[str, Any] = {"threads": thread_count()}
-    for content, images in contents.items():
-        measured = []
-        for image in images:
-            with tempfile.TemporaryDirectory() as folder:
-                np.save(path := Path(folder) / "image.npy", image)
-                measured.append(json.loads(subprocess.check_output([sys.executable, "-c", _MEASURE, path])))
-        figures[content] = {
-            size_name(shape): {name: round(value, 1) for name, value in each.items()}
-            for shape, each in zip(shapes, measured, strict=True)
-        } | {"growth": {name: round(measured[1][name] / measured[0][name], 2) for name in measured[0]}}
+    figures |= {content: growth(images, "mrf") for content, images in contents.items()}
 
     jobs = {
         name: functools.partial(segment, contents["photo"][1], **given) for name, given in options.items()
     }
     figures["photo_ms"] = {name: milliseconds(seconds) for name, seconds in median_seconds(jobs, 1).items()}
     return figures
+
+
+def growth(images: list[np.ndarray], method: str) -> dict[str, Any]:
+    """Time and memory on a small and a large image, each in a new process. The kernels must be compiled."""
+    measured = {}
+    for image in images:
+        with tempfile.TemporaryDirectory() as folder:
+            np.save(path := Path(folder) / "image.npy", image)
+            printed = subprocess.check_output([sys.executable, "-c", _MEASURE, path, method])
+        measured[size_name(image.shape)] = {"pixels": image[..., 0].size} | json.loads(printed)
+    small, large = measured.values()
+    rounded = {
+        size: {name: round(value, 1) for name, value in each.items()} for size, each in measured.items()
+    }
+    return rounded | {"growth": {name: round(large[name] / small[name], 2) for name in small if small[name]}}

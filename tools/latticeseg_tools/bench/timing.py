@@ -28,9 +28,12 @@ def on_threads(count: int, job: Callable[[], object]) -> Callable[[], object]:
 
 def photo(name: str, shape: tuple[int, int]) -> np.ndarray:
     """A sample photo, cropped or mirrored to `shape`. Enlarging it would make it smoother, and so easier."""
-    image = getattr(data, name)()
+    return mirrored(getattr(data, name)(), shape)
+
+
+def mirrored(image: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     margins = [(0, max(wanted - size, 0)) for wanted, size in zip(shape, image.shape, strict=False)]
-    image = np.pad(image, [*margins, (0, 0)], mode="symmetric")
+    image = np.pad(image, margins + [(0, 0)] * (image.ndim - 2), mode="symmetric")
     top, left = (image.shape[0] - shape[0]) // 2, (image.shape[1] - shape[1]) // 2
     return np.ascontiguousarray(image[top : top + shape[0], left : left + shape[1]])
 
