@@ -116,4 +116,6 @@ def test_the_rtl_engine_gives_the_user_s_labels(cli, made, tmp_path, flags):
         same = "--model", made / "model.json", "--engine", engine, *FLAGS, *flags
         assert cli("segment", tmp_path / "in.png", "-o", tmp_path / f"{engine}.png", *same).status == 0
     labels = read_labels(tmp_path / "rtl.png")
-    assert np.array_equal(labels, read_labels(tmp_path / "fixed.png")) and set(labels.flat) == {3, 70, 255}
+    assert np.array_equal(labels, read_labels(tmp_path / "fixed.png"))
+    # One Gaussian over two colours is wide enough to take in the foreign one.
+    assert set(labels.flat) == ({3, 70} if "gaussians" in flags else {3, 70, 255})
