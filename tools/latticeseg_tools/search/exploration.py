@@ -10,6 +10,7 @@ import numpy as np
 
 from latticeseg._support import progress
 from latticeseg._support.errors import LatticesegError
+from latticeseg.lattice.model import renumbered
 from latticeseg.segmentation import Plan, run
 from latticeseg_hdl.video.rasters import VideoTiming
 from latticeseg_tools.compare.causes import settled_stages
@@ -127,7 +128,13 @@ def _agreement(plans: Sequence[Plan], stages: int) -> Callable[[Options], float]
 
 def _agreeing(plan: Plan, wanted: np.ndarray) -> np.ndarray:
     counts: list[int] = []
-    run(plan, "fixed", watch=lambda labels: counts.append(int(np.count_nonzero(labels == wanted))))
+    numbers = plan.label_numbers()
+
+    def count(classes: np.ndarray) -> None:
+        labels = classes if numbers is None else renumbered(numbers, classes)
+        counts.append(int(np.count_nonzero(labels == wanted)))
+
+    run(plan, "fixed", watch=count)
     return np.array(counts)
 
 
