@@ -1,6 +1,7 @@
 """Closed-form clock counts, for a source that always has a beat and a sink that is always ready.
 
-`passes` matters only to the frame core, where it depends on the image.
+`passes` matters only to the frame core, where it depends on the image. Those of `multiscan` differ in
+length, so with `converge` its counts are the most that so many passes can take.
 """
 
 from latticeseg.params import Params

@@ -10,6 +10,7 @@ from latticeseg._support.errors import LatticesegError
 from latticeseg._support.options import AUTO, Auto, Option, option
 
 METHODS = ("mrf", "csnn", "boundary", "multiscan", "pyramid", "regions")
+_MULTISCALE = ("multiscan", "pyramid")
 MAX_CLASSES = 16
 MAX_GIVEN_CLASSES = 256
 """Of classes whose evidence another model gives."""
@@ -152,7 +153,7 @@ class Params:
     core: str = option(
         "auto",
         "hardware",
-        "kind of core (auto: frame with converge, else stream)",
+        "kind of core (auto: frame with converge, multiscan or pyramid, else stream)",
         choices=("auto", "stream", "frame", "regularizer"),
     )
     lanes: int = option(1, "hardware", "pixels in a clock", choices=(1, 2, 4, 8))
@@ -228,7 +229,12 @@ class Params:
 
     @property
     def chosen_core(self) -> str:
-        return _chosen(self.core, "frame" if self.converge else "stream")
+        return _chosen(self.core, "frame" if self.converge or self.method in _MULTISCALE else "stream")
+
+    @property
+    def settles(self) -> bool:
+        """Whether passes repeat. The frame core implies it, unless the method needs that core anyway."""
+        return self.converge or (self.core == "frame" and self.method not in _MULTISCALE)
 
     @property
     def has_lattice(self) -> bool:
@@ -249,7 +255,7 @@ class Params:
         if self.classes == AUTO:
             raise LatticesegError("classes=auto needs an image to count them in; give one, or a number")
         keeps_frame = self.chosen_core == "frame"
-        converge = self.converge or keeps_frame
+        converge = self.settles
         pixel_bits, channels = _chosen(self.pixel_bits, 8), _chosen(self.channels, 3)
         # Tables cost RAM and time to fill, so they only spare many multipliers, whose sites set the clock.
         tables = pixel_bits == 8 and 2 * self.lanes * self.classes * channels > _SPARE_MULTIPLIERS

@@ -7,6 +7,7 @@ import numpy as np
 
 from latticeseg.params import MAX_CLASSES, Params
 from latticeseg_hdl.datapaths.kinds import kind_of
+from latticeseg_hdl.datapaths.multiscale import MultiscaleKind
 from latticeseg_hdl.verilog.emission import TOP, emit
 from latticeseg_sim.backends import four_state
 from latticeseg_sim.backends.bench import CoreBench
@@ -116,6 +117,9 @@ def random_options(rng: np.random.Generator, wide: bool = False) -> dict[str, An
         options["reject"] = pick(1.0, 4.0)
     if core == "stream" and neurons <= 8 and chance(0.2):
         options |= {"coarse": pick(2, 4, 8), "method": "mrf"}
+    if core == "frame" and lanes == 1 and chance(0.6):
+        options |= {"method": pick(*MultiscaleKind.methods), "converge": chance(0.5)}
+        options |= {"scans": pick(1, 2, 3, 4), "levels": pick(2, 3, 6), "detail": pick(0.0, 0.5, 1.0, 0.3)}
     return options
 
 

@@ -9,7 +9,7 @@ from latticeseg_hdl.design import Design
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        *(({"method": method}, "software only") for method in ("multiscan", "pyramid", "regions")),
+        ({"method": "regions"}, "software only"),
         ({"method": "boundary", "edge_detector": "canny"}, "sobel"),
         ({"regularize": 1, "network": "competitive"}, "hopfield"),
         ({"regularize": 1, "gradient_weight": 0.5}, "gradient_weight"),

@@ -68,7 +68,9 @@ def test_the_same_with_a_coarse_lattice(costs):
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(16))
 def test_the_same_on_random_cores(seed):
-    check_closed_forms(soak.random_options(np.random.default_rng([2, seed])))
+    options = soak.random_options(np.random.default_rng([2, seed]))
+    # The repeats of a scan have only a bound.
+    check_closed_forms(options | {"converge": False} if options.get("method") == "multiscan" else options)
 
 
 def test_a_commit_adds_its_cycles_between_two_frames():

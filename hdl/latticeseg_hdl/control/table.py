@@ -43,6 +43,7 @@ FEATURES = {
     "shading": ("shading", "fit"),
     "colour_table": ("pricing", "colours"),
     "cost_input": ("pricing", "input"),
+    **{name: ("method", name) for name in ("multiscan", "pyramid")},
 }
 """The option and value that each bit of `features` stands for."""
 

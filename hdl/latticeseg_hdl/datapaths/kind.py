@@ -30,6 +30,8 @@ class CoreKind(abc.ABC):
     """Whether its input is a label map, not a picture."""
     keeps_frame: ClassVar[bool] = False
     """Whether it stores the frame, and passes over it as often as the image needs."""
+    traceable: ClassVar[bool] = True
+    """Whether each pass takes the whole frame through the stages, so that their taps can locate a fault."""
 
     def __init__(self, spec: Spec) -> None:
         self.spec = spec
@@ -117,6 +119,9 @@ class CoreKind(abc.ABC):
     def refresh_cycles(self) -> int:
         """The clocks that it takes to act on a new class model."""
         return 0
+
+    def most_passes(self, width: int, height: int) -> int:
+        return 1
 
     def latency(self, width: int, height: int, passes: int) -> int:
         return self.pad_rows * self.geometry.beats(width) + self.in_flight + Output.delay

@@ -1,8 +1,9 @@
-"""The kinds of core, by the option `core`."""
+"""The kinds of core, by the options `core` and `method`."""
 
 from latticeseg.params import Params
 from latticeseg_hdl.datapaths.frame import FrameKind
 from latticeseg_hdl.datapaths.kind import CoreKind
+from latticeseg_hdl.datapaths.multiscale import MultiscaleKind
 from latticeseg_hdl.datapaths.regularizer import RegularizerKind
 from latticeseg_hdl.datapaths.stream import StreamKind
 
@@ -11,6 +12,8 @@ _KINDS: dict[str, type[CoreKind]] = {"stream": StreamKind, "frame": FrameKind, "
 
 def kind_type(params: Params) -> type[CoreKind]:
     """Known before an image has settled the other options."""
+    if params.has_lattice and params.method in MultiscaleKind.methods:
+        return MultiscaleKind
     return _KINDS[params.chosen_core]
 
 

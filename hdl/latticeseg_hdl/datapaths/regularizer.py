@@ -14,6 +14,7 @@ from latticeseg_hdl.video.formats import GREY, BeatFormat
 
 class RegularizerKind(CoreKind):
     takes_labels = True
+    traceable = False
 
     def refusals(self) -> dict[str, Any]:
         return {

@@ -88,7 +88,7 @@ def anchored(model: ClassModel, bits: int | None = None, dtype: np.dtype | None 
 def starting_model(model: ClassModel, params: Params, dtype: np.dtype | None = None) -> AnchoredModel:
     """The classes that a run or a core begins with, at its depth. Under `converge`, a run is repeated."""
     if isinstance(model, AnchoredModel) and (origin := model.origin) is not None:
-        repeats = (params.converge or params.chosen_core == "frame") and origin.seal == model.seal
+        repeats = params.settles and origin.seal == model.seal
         start = origin if repeats else model
         model = dataclasses.replace(model, means=start.means, variances=start.variances, origin=None)
     return anchored(model, params.given().get("pixel_bits"), dtype)

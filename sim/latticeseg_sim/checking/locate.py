@@ -23,7 +23,7 @@ class Sighting:
 
 
 def tap_count(params: Spec) -> int:
-    return 0 if kind_type(params).takes_labels else params.stages + 1
+    return params.stages + 1 if kind_type(params).traceable else 0
 
 
 def tap_monitors(params: Spec, data: bool = True) -> Monitors:

@@ -4,6 +4,7 @@ from amaranth import Array, Cat, Const, Mux, Signal, Value
 
 from latticeseg.palette import PALETTE
 from latticeseg_hdl.core import Core
+from latticeseg_hdl.datapaths.multiscale import MultiscaleKind
 from latticeseg_hdl.design import Design
 from latticeseg_hdl.lib.arithmetic import widen
 from latticeseg_hdl.lib.axi_lite import AxiLite
@@ -172,7 +173,9 @@ def credit(design: Design) -> Proof:
     proof.loosen(
         "labels_out.under_half", "framer.armed", "framer.taking", "framer.filling", "framer.raster.tag"
     )
-    if design.kind.keeps_frame:
+    if isinstance(design.kind, MultiscaleKind):
+        proof.loosen("engine.gather.sweeping", "engine.sequencer.plan", "engine.sequencer.raster.tag")
+    elif design.kind.keeps_frame:
         proof.loosen("engine.sweeping", "engine.emit", "engine.raster.tag")
     stalled = proof.streak(~core.output.room, limit)
     proof.claim("the datapath drains in time", (stalled < limit) | ~core.output.i.valid)

@@ -36,6 +36,8 @@ CORES: dict[str, dict[str, Any]] = {
         "update": "normalize",
         "activation_bits": 4,
     },
+    "multiscan": _SMALL | {"method": "multiscan", "stages": 2},
+    "pyramid": _SMALL | {"method": "pyramid", "converge": True, "detail": 0.75},
     "regularizer": _SMALL
     | {"core": "regularizer", "regularize": 1, "size_weight": 0.25, "max_width": 73, "max_height": 56},
 }

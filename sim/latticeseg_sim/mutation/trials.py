@@ -29,7 +29,7 @@ def trials(design: Design, seed: int, side: int) -> list[Callable[[], Trial]]:
     if design.kind.takes_labels:
         scenarios += [functools.partial(_lopsided, design, seed + n) for n in range(_LOPSIDED_RUNS)]
     makers: list[Callable[[], Trial]] = [functools.partial(_finished, make) for make in scenarios]
-    if design.kind.keeps_frame and not params.data_term:
+    if params.converge and not params.data_term:
         # A fault that toggles with the clock shows at only one of two starts.
         makers += [functools.partial(_never_settling, design, wait) for wait in (40, 41)]
     return makers

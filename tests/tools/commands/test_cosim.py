@@ -119,7 +119,7 @@ def test_users_can_run_the_regression_on_their_own_image(cli, photo):
     ("argv", "word"),
     [
         ([], "image"),
-        (["photo.png", "--method", "pyramid"], "software only"),
+        (["photo.png", "--method", "regions"], "software only"),
         (["photo.png", "--max-width", 16], "max_width"),
         (["photo.png", "--timing", "8k"], "timing"),
         (["photo.png", "--stall", "100%"], "pause pattern"),

@@ -251,7 +251,7 @@ def test_other_methods_with_a_regulariser(cli, method):
     assert shown["captions"][-1] == "regularised" and np.array_equal(
         frames[-1], (floating.labels, fixed.labels)
     )
-    assert report["throughput"][-1]["basis"] == ("derived" if method in ("csnn", "boundary") else "none")
+    assert report["throughput"][-1]["basis"] == "derived"
 
 
 def test_a_large_image_shows_where_most_labels_differ(cli, monkeypatch):

@@ -225,7 +225,7 @@ def test_a_prefix_that_is_no_plain_name_is_refused(cli, tmp_path, prefix):
         (["--size", "640"], "640x480"),
         (["--size", "0x4"], "640x480"),
         (["--size", "640x480", "--max-width", 320], "max_width"),
-        (["--method", "pyramid"], "software only"),
+        (["--method", "regions"], "software only"),
         (["--classes", "auto"], "needs an image"),
         (["--fit", "missing.png"], "missing.png"),
     ],

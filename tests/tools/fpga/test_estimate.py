@@ -96,7 +96,7 @@ def test_each_boards_default_design_fits(cli, board):
         ("--board ulx3s --palette", "turn palette off"),
         ("--board ulx3s --camera", "turn camera off"),
         ("--board icebreaker --no-control", "turn control on"),
-        ("--method pyramid", "software"),
+        ("--method regions", "software"),
         ("--video 1080p60 --max-width 640", "max_width"),
     ],
 )

@@ -48,7 +48,7 @@ def _of_method(method: str) -> Need:
 
 def _settles(run: Any) -> bool:
     """compare and explore measure against a run that does."""
-    return run.converge or run.core == "frame" or run.command in ("compare", "explore")
+    return run.settles or run.command in ("compare", "explore")
 
 
 _NEEDS = [
@@ -101,7 +101,8 @@ _NEEDS = [
 def idle_flags(args: argparse.Namespace, params: Params, own: Sequence[Need] = ()) -> Iterator[str]:
     """A line for each flag in `args.typed` that had no effect on a run with `params`."""
     spec = params.replace(classes=2).resolve()
-    run = types.SimpleNamespace(**_UNLESS_GIVEN | vars(args) | vars(params) | {"regularize": spec.regularize})
+    chosen = {"regularize": spec.regularize, "settles": params.settles}
+    run = types.SimpleNamespace(**_UNLESS_GIVEN | vars(args) | vars(params) | chosen)
     for flag in args.typed:
         name = flag.removeprefix("--").replace("-", "_")
         name = name if hasattr(args, name) else name.removeprefix("no_")

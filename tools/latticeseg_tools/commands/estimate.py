@@ -7,7 +7,6 @@ alone on the ECPIX-5's chip. The exit status is 1 if the design does not fit.
 import argparse
 import dataclasses
 
-from latticeseg.lattice.stopping import StopRule
 from latticeseg.params import Params
 from latticeseg_hdl import timing
 from latticeseg_hdl.video.rasters import VideoTiming
@@ -21,7 +20,7 @@ from latticeseg_tools.fpga.video import needed_mhz
 from latticeseg_tools.output.outcome import Outcome
 from latticeseg_tools.search.nearest import nearest, shortfall
 
-NEEDS = [Need(["passes"], "without the frame core", lambda run: run.converge or run.core == "frame")]
+NEEDS = [Need(["passes"], "without --converge", lambda run: run.settles)]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -47,7 +46,7 @@ def run(args: argparse.Namespace, params: Params) -> Outcome:
     asked, design = design_for(args, target, (video.height, video.width) if video else None)
     found = fit(asked, target, design)
     spec, size = found.params, (design.width, design.height)
-    passes = args.passes or StopRule.of(spec, size[0] * size[1]).max_passes if design.kind.keeps_frame else 1
+    passes = (spec.converge and args.passes) or design.kind.most_passes(*size)
     latency, period = timing.latency(spec, *size, passes), timing.frame_period(spec, *size, passes)
     changes = None if found.fits else nearest(asked, target, design)
     report = {

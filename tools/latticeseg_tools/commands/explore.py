@@ -58,7 +58,8 @@ def run(args: argparse.Namespace, params: Params) -> Outcome:
     params = board_params(args, target)
     if params.chosen_core != "stream":
         raise LatticesegError(
-            "explore sizes the stream core, which live video needs; leave converge and core out"
+            "explore sizes the stream core, which live video needs;"
+            " leave converge and core out, and choose method mrf, csnn or boundary"
         )
     samples = find_samples(args.images)
     config, plot = _outputs(args, [sample.path for sample in samples])
