@@ -112,7 +112,7 @@ def run(
     if params.method == "boundary":
         if params.radius != 1:
             raise LatticesegError(f"method boundary needs radius 1, not {params.radius}; leave radius out")
-        edges = find_edges(picture, params) if edges is None else checked_edges(edges, picture.shape)
+        edges = find_edges(picture, params, engine) if edges is None else checked_edges(edges, picture.shape)
     links = Links(params.radius, edges)
     if given is not None:
         present = params.for_evidence(len(given.classes) - bool(params.reject))
