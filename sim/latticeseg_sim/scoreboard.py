@@ -79,12 +79,17 @@ class Scoreboard:
         self._scenario.send_frame(codes_for(self.design, self.folder.model, image))
 
     def settings(
-        self, shape: tuple[int, int] | None = None, model: ClassModel | None = None, **options: Any
+        self,
+        shape: tuple[int, int] | None = None,
+        model: ClassModel | None = None,
+        frozen: int = 0,
+        **options: Any,
     ) -> list[tuple[int, int]]:
         """Announce settings, and return the `(address, word)` writes that load and commit them.
 
-        What is not given is as from reset. `shape` is `(height, width)`, and `options` are those with a
-        register, such as `smoothness`. A commit of no more than a new size needs no announcing.
+        What is not given is as from reset. `shape` is `(height, width)`, `frozen` has a bit for each class
+        that is not to adapt, and `options` are those with a register, such as `smoothness`. A commit of no
+        more than a new size needs no announcing.
         """
         design = self.design
         height, width = shape or (design.height, design.width)
@@ -92,9 +97,9 @@ class Scoreboard:
         changed = dataclasses.replace(
             design, params=design.params.replace(**options), width=width, height=height, model=model
         )
-        self._known.append(Settings.of(changed))
+        self._known.append(settings := dataclasses.replace(Settings.of(changed), frozen=frozen))
         table = self._scenario.registers
-        writes = [*changed.banks.writes(), ("commit", table["commit"].pack(apply=1))]
+        writes = [*settings.banks().writes(), ("commit", table["commit"].pack(apply=1))]
         return [(table[name].address, value) for name, value in writes]
 
     async def finish(self, patience: int | None = None) -> Verdict:

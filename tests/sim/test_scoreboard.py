@@ -22,7 +22,7 @@ from latticeseg_tools.export.recipe import Recipe
 PARAMS = Params(classes=2, stages=1, channels=1, lanes=2, max_width=16)
 NOISE = np.random.default_rng(0).integers(0, 256, (6, 9), np.uint8)
 OTHER = ClassModel(np.array([[20.0], [90.0]]), np.full((2, 1), 400.0))
-WIDTH, COMMIT, MEAN = 0x40, 0x24, 0x100
+WIDTH, COMMIT, DELTA = 0x40, 0x24, 0x48
 
 
 class Bench:
@@ -98,16 +98,18 @@ async def unknown_settings_and_prefixes_are_named(dut):
     with pytest.raises(LatticesegError, match="video_tdata is missing"):
         Scoreboard(dut, "ip", output="video")
     bench = await Bench(dut).reset()
-    await bench.write((MEAN, 3), (COMMIT, 1))
-    with pytest.raises(AssertionError, match="a commit changed mean_0_0"):
+    await bench.write((DELTA, 2), (COMMIT, 1))
+    with pytest.raises(AssertionError, match="a commit changed delta"):
         await bench.board.finish()
 
 
-def test_the_scoreboard(tmp_path, monkeypatch):
+@pytest.mark.parametrize("pricing", ["gaussians", pytest.param("colours", marks=pytest.mark.slow)])
+def test_the_scoreboard(tmp_path, monkeypatch, pricing):
+    params = PARAMS.replace(pricing=pricing, table_bits=2)
     monkeypatch.syspath_prepend(Path(__file__).parent)
-    recipe = Recipe(PARAMS, shape=NOISE.shape)
+    recipe = Recipe(params, shape=NOISE.shape)
     recipe.save(tmp_path / "ip")
-    Recipe(PARAMS, shape=NOISE.shape, model=OTHER).save(tmp_path / "other")
+    Recipe(params, shape=NOISE.shape, model=OTHER).save(tmp_path / "other")
     (tmp_path / "core.v").write_text(verilog_of(recipe.design()))
     runner, top = get_runner("icarus"), {"hdl_toplevel": "latticeseg_core"}
     runner.build(sources=[tmp_path / "core.v"], build_dir=tmp_path, timescale=("1ns", "1ps"), **top)

@@ -73,3 +73,24 @@ def test_rejects_take_no_true_label_from_a_class():
     assert best_pairs(overlaps, rejects=True) == {1: 1, 2: 2}
     assert best_pairs(overlaps + collections.Counter({(9, 255): 3}), rejects=True) == {1: 1, 2: 2, 9: 255}
     assert best_pairs(overlaps) == {1: 255, 2: 2}
+
+
+@pytest.mark.slow
+def test_a_sweep_tries_tables_that_are_larger_than_the_chip(cli):
+    flags = (
+        "--model",
+        "model.json",
+        "--lanes",
+        4,
+        "--stages",
+        1,
+        "--sweep",
+        "--min-agreement",
+        90,
+        "-o",
+        "page.html",
+    )
+    swept = cli("compare", "photo.png", *flags, "--json").report["sweep"]
+    dearest = swept["designs"][-1]
+    assert dearest["widths"]["table_bits"] == 6 and dearest["price"] > 1
+    assert f"{100 * dearest['price']:.2f}%" in Path("page.html").read_text()

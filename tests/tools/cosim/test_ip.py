@@ -146,6 +146,16 @@ def test_a_camera_core_is_checked_at_its_pins(cli, only):
         assert "overflow" in report["coverage"]["groups"]["errors"]["reached"]
 
 
+@pytest.mark.slow
+def test_icarus_gets_the_top_of_a_large_frame_and_says_what_it_skipped(cli):
+    cli("verilog", "-o", "tall", *CORE[:6], "--channels", 1, "--size", "24x2000", "--no-control")
+    ran = cli("cosim", "--ip", "tall", *ICARUS, "--junit", "results.xml", "--json")
+    assert ran.status == 0 and 3 * 24 <= ran.report["pixels"] <= 5 * 24
+    assert ET.parse("results.xml").getroot().get("skipped") == "5"
+    assert "short_line" in ran.report["coverage"]["groups"]["errors"]["missed"]
+    assert cli("cosim", "--ip", "tall", *ICARUS, "--only", "stalls").refused("nothing was checked")
+
+
 def test_a_video_is_spread_over_processes_in_pieces(cli, monkeypatch, write_video):
     monkeypatch.setattr(inputs, "_CASE_PIXELS", 20_000)
     write_video(Path("clip.mkv"), [data.astronaut()[n : n + 8, :16].copy() for n in range(5)])
