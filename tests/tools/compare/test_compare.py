@@ -14,7 +14,7 @@ from skimage import data
 
 import latticeseg
 from latticeseg.discs import make_discs
-from latticeseg.fixed.shading import even_out
+from latticeseg.fixed.shading import Grid, even_out
 from latticeseg.images import write_image, write_labels
 from latticeseg.metrics import pixel_error
 from latticeseg_tools.compare import view
@@ -172,7 +172,7 @@ def test_uneven_light_is_a_cause_of_its_own_and_the_sweep_keeps_it(cli):
     options = {"classes": 4, "method": "multiscan", "shading": "fit", "stages": 1}
     report = cli("compare", "lit.png", *wording.flags(options).split(), "--sweep", "--json").report
     floating, fixed = both(lit, **options)
-    even = even_out(lit[..., None], floating.shading, 8)
+    even = even_out(lit[..., None], Grid.of(floating.shading), 8)
     between = latticeseg.segment(
         even, model=dataclasses.replace(floating.model, shading=None), method="multiscan", stages=1
     )

@@ -2,6 +2,7 @@
 
 import base64
 import collections
+import dataclasses
 import json
 import re
 import zlib
@@ -76,21 +77,10 @@ def test_rejects_take_no_true_label_from_a_class():
 
 
 @pytest.mark.slow
-def test_a_sweep_tries_tables_that_are_larger_than_the_chip(cli):
-    flags = (
-        "--model",
-        "model.json",
-        "--lanes",
-        4,
-        "--stages",
-        1,
-        "--sweep",
-        "--min-agreement",
-        90,
-        "-o",
-        "page.html",
-    )
-    swept = cli("compare", "photo.png", *flags, "--json").report["sweep"]
+def test_a_sweep_tries_tables_that_are_larger_than_the_chip(cli, model):
+    save_model("model.json", dataclasses.replace(model, labels=(1, 2, 3)))  # No core has the label 300.
+    flags = ("--model", "model.json", "--reject", 4, "--stages", 1, "--min-agreement", 90)
+    swept = cli("compare", "photo.png", *flags, "--sweep", "-o", "page.html", "--json").report["sweep"]
     dearest = swept["designs"][-1]
     assert dearest["widths"]["table_bits"] == 6 and dearest["price"] > 1
     assert f"{100 * dearest['price']:.2f}%" in Path("page.html").read_text()

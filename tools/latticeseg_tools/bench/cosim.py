@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from latticeseg._support import files
+from latticeseg._support.errors import LatticesegError
 from latticeseg._support.executors import usable_cores
 from latticeseg.images import write_image
 from latticeseg.params import Params
@@ -50,7 +52,7 @@ def _folder(image: np.ndarray, options: dict[str, int], setup: Setup) -> dict[st
     """The whole command, with its start and its fit, once its simulator is compiled."""
     jobs = setup.jobs or usable_cores()
     count = 2 if setup.quick else _IMAGES_A_CORE * jobs
-    with tempfile.TemporaryDirectory(prefix="latticeseg-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="latticeseg-") as scratch, files.overseen():
         for index in range(count):
             write_image(Path(scratch, "photos", f"{index}.png"), np.roll(image, 7 * index, axis=1))
 
@@ -58,6 +60,8 @@ def _folder(image: np.ndarray, options: dict[str, int], setup: Setup) -> dict[st
             command = [sys.executable, "-m", "latticeseg_tools", "cosim", "photos", "--json", *words]
             start = time.perf_counter()
             ran = subprocess.run([*command, *flags(options).split()], cwd=scratch, stdout=subprocess.PIPE)
+            if not ran.stdout:
+                raise LatticesegError(f"cosim stopped with status {ran.returncode}")
             return time.perf_counter() - start, json.loads(ran.stdout)
 
         timed("--only", "photos/0.png")
