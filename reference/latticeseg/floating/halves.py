@@ -105,25 +105,26 @@ def enter_row(
                 _split_costs(ring, rule, floats, lowest, limit, at + (PLANES + 2 * classes) * pitch)
         if state.labels.size:
             label, second = load_bytes(state.labels, first), load_bytes(state.seconds, first)
-        live = first_of_run(pixels.width - column)
-        label, second = where(live, label, NOBODY), where(live, second, NOBODY)
+        inside = first_of_run(pixels.width - column)
+        label, second = where(inside, label, NOBODY), where(inside, second, NOBODY)
+        live = where(inside, splat_bytes(1), 0)
         store(cells, at + WINNER * pitch, label)
         store(cells, at + SECOND * pitch, second)
         if wiring is not None:
             if wiring.active.size:
-                live &= load_bytes(wiring.active, first) > 0
+                live = minimum(load_bytes(wiring.active, first), live)
             if wiring.edges.size:
                 edges = load_bytes(wiring.edges, first)
                 store(cells, at + HEARD * pitch, edges)
                 walled |= reach(edges > 0, 1, RUN) << run
-            store(cells, at + LIVE * pitch, where(live, splat_bytes(1), 0))
+            store(cells, at + LIVE * pitch, live)
         for k in range(classes):
             halves = activation(label, second, splat_bytes(k))
             store(cells, at + (PLANES + k) * pitch, halves)
             # The first iteration fills the other buffer, except where it leaves a run out.
             if wiring is not None:
                 store(cells, at + (PLANES + classes + k) * pitch, halves)
-        awake |= (bits(live) != 0) << run
+        awake |= (bits(live > 0) != 0) << run
     return awake, walled >> 1
 
 
@@ -216,7 +217,13 @@ def iterate(
 
         # Eq. 3: the winner gains a half, and every other class loses one.
         held, sure, lone = (winner == label) | (winner == second), label == second, second == NOBODY
+        # Masks are spent before any branch: without mask registers, carrying one over it is slow.
         changed = unless(live, held & sure)
+        stirred |= reach(changed, rule.radius, RUN) << run
+        # A change moves two classes, or one if the lone half wins, or three if two halves lose.
+        moves = 2 * count_lanes(changed) - count_lanes(live & held & lone)
+        moves += count_lanes(unless(live, held | sure | lone))
+        energy += moves * ((tile.own_from <= run) & (run < tile.own_to))
         second = where(live, where(held, winner, where(sure, label, NOBODY)), second)
         label = where(live, winner, label)
         store(cells, at + WINNER * pitch, label)
@@ -225,12 +232,6 @@ def iterate(
         for plane in range(at + target, at + target + rule.classes * pitch, pitch):
             store(cells, plane, activation(label, second, k))
             k += 1
-
-        if tile.own_from <= run < tile.own_to:
-            # A change moves two classes, or one if the lone half wins, or three if two halves lose.
-            energy += 2 * count_lanes(changed) - count_lanes(live & held & lone)
-            energy += count_lanes(unless(live, held | sure | lone))
-        stirred |= reach(changed, rule.radius, RUN) << run
     return stirred >> 1, energy
 
 
