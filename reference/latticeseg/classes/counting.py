@@ -7,9 +7,10 @@ import numpy as np
 
 from latticeseg.classes.fit import fit_model
 from latticeseg.classes.labelled import model_of_labels
+from latticeseg.classes.specs import plain_spec
 from latticeseg.floating.lattice import FloatLattice
 from latticeseg.lattice.operations import Links
-from latticeseg.params import MAX_CLASSES, Params, Spec
+from latticeseg.params import MAX_CLASSES, Spec
 from latticeseg.picture.picture import Picture
 
 _MOST_PIXELS = 100_000
@@ -38,7 +39,7 @@ def count_classes(picture: Picture, seed: int) -> int:
         return 2 + int(np.argmin(lengths + price * np.arange(len(lengths))))
 
     for classes in range(2, MAX_CLASSES + 1):
-        spec = Params(classes=classes, seed=seed).resolve()
+        spec = plain_spec(classes, seed=seed)
         segmentations[classes] = _segmented(picture, spec)
         lengths.append(description_length(picture, segmentations[classes], classes))
         if classes - best(price) >= _PATIENCE:

@@ -1,6 +1,7 @@
 """Re-estimation of the class model (Eqs. 10 and 11) with a divider and two small tables."""
 
 import dataclasses
+import functools
 import math
 
 import numpy as np
@@ -16,6 +17,7 @@ LOG_TABLE = [round(math.log(mantissa) / 2 * 2**LOG_FRACTION) for mantissa in _MA
 """ln σ of a variance from 1 to 2."""
 
 
+@functools.lru_cache(maxsize=8)
 def scale_table(formats: Formats) -> list[int]:
     """The scale of a variance from 1 to 4: the mantissas at an even exponent, then at an odd one."""
     return [round(2**formats.scale_bits / math.sqrt(2 * m * octave)) for octave in (1, 2) for m in _MANTISSAS]

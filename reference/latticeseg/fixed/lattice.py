@@ -11,7 +11,7 @@ from latticeseg.fixed.formats import Formats
 from latticeseg.fixed.model import FixedModel
 from latticeseg.fixed.pricing import Prices, price, price_evidence, prices_of
 from latticeseg.fixed.probe import Probe, ignore
-from latticeseg.fixed.words import masked, word_for
+from latticeseg.fixed.words import as_word, masked, word_for
 from latticeseg.lattice.evidence import Evidence
 from latticeseg.lattice.model import ClassModel
 from latticeseg.lattice.operations import FULL_LINK, LINK_FRACTION, Lattice, Links
@@ -19,6 +19,10 @@ from latticeseg.params import Spec
 from latticeseg.picture.picture import Picture
 
 _STRIP_NEURONS = 1 << 18
+
+# glibc returns freed memory to the system, to be faulted in again for each strip, until it has seen a larger
+# block freed. This one is never touched, and makes a small image up to three times faster.
+np.empty(1 << 24, np.uint8)
 
 
 class FixedLattice(Lattice):
@@ -128,11 +132,11 @@ class FixedLattice(Lattice):
         formats, fraction = self.formats, 0 if links.strengths is None else LINK_FRACTION
         state, labels, energy = np.empty_like(self.state), np.empty_like(self._labels), 0
         for rows in self._strips():
-            before = self.state[:, rows].astype(word)
+            before = as_word(self.state[:, rows], word)
             scores = neuron.support(self._neighbour_sums(rows, links, word), formats)
             self._probe("support", scores, formats.support_max << fraction)
             if self.spec.data_term:
-                scores = neuron.score(scores, self.costs[:, rows].astype(word), formats, fraction)
+                scores = neuron.score(scores, as_word(self.costs[:, rows], word), formats, fraction)
             wins = neuron.winner(scores, before, formats)
             after = neuron.update(before, wins, formats, self._probe)
             if last:
@@ -158,7 +162,7 @@ class FixedLattice(Lattice):
 
     def _neighbour_sums(self, rows: slice, links: Links, word: np.dtype) -> np.ndarray:
         halo = slice(max(rows.start - links.radius, 0), rows.stop + links.radius)
-        around = self.state[:, halo].astype(word)
+        around = as_word(self.state[:, halo], word)
         if links.strengths is None:
             sums = neuron.neighbour_sums(
                 around, links.radius, None if links.edges is None else links.edges[halo]

@@ -1,12 +1,13 @@
 """One iteration of the lattice. Arrays are `(classes, H, W)`; the gateware's neuron has the same steps."""
 
+import functools
 import itertools
 
 import numpy as np
 
 from latticeseg.fixed.formats import Formats
 from latticeseg.fixed.probe import Probe, ignore, saturate
-from latticeseg.fixed.words import first_class, masked, word_for
+from latticeseg.fixed.words import as_word, first_class, masked, word_for
 from latticeseg.lattice.operations import ONWARD
 
 
@@ -21,17 +22,20 @@ def neighbour_sums(activations: np.ndarray, radius: int = 1, edges: np.ndarray |
         framed[:, radius + 1 : radius + 1 + height, :width] = planes
         return framed.reshape(len(planes), -1)
 
-    def shifted(line: np.ndarray, dy: int, dx: int) -> np.ndarray:
-        return line[:, (radius + 1 + dy) * pitch + dx :][:, : height * pitch]
+    def shifted(line: np.ndarray, dy: int, dx: int, more: int = 0) -> np.ndarray:
+        return line[:, (radius + 1 + dy) * pitch + dx :][:, : height * pitch + more]
 
     heard = in_one_line(activations if edges is None else masked(activations, ~edges))
-    walls = None if edges is None else in_one_line(edges[None])
     sums = -shifted(heard, 0, 0)
-    for dy, dx in itertools.product(reach, repeat=2):
-        if walls is not None and dy and dx:
-            sums += masked(shifted(heard, dy, dx), ~(shifted(walls, dy, 0) & shifted(walls, 0, dx)))
-        else:
-            sums += shifted(heard, dy, dx)
+    if edges is None:
+        columns = functools.reduce(np.add, (shifted(heard, dy, -radius, 2 * radius) for dy in reach))
+        for dx in reach:
+            sums += columns[:, radius + dx :][:, : height * pitch]
+    else:
+        walls = in_one_line(edges[None])
+        for dy, dx in itertools.product(reach, repeat=2):
+            cut = shifted(walls, dy, 0) & shifted(walls, 0, dx)
+            sums += masked(shifted(heard, dy, dx), ~cut) if dy and dx else shifted(heard, dy, dx)
     return sums.reshape(classes, height, pitch)[..., :width]
 
 
@@ -68,7 +72,7 @@ def score(supports: np.ndarray, costs: np.ndarray, formats: Formats, fraction: i
 
 def argmax(values: np.ndarray, tie_breaks: np.ndarray, tie_bits: int) -> np.ndarray:
     """The tie rule: the largest value, then the largest tie-break, then the lowest class."""
-    ties = masked(tie_breaks.astype(word_for(2**tie_bits)) + 1, values == values.max(axis=0))
+    ties = masked(as_word(tie_breaks, word_for(2**tie_bits)) + 1, values == values.max(axis=0))
     return first_class(ties == ties.max(axis=0))
 
 
@@ -79,7 +83,7 @@ def winner(scores: np.ndarray, activations: np.ndarray, formats: Formats) -> np.
 
 def update(activations: np.ndarray, wins: np.ndarray, formats: Formats, probe: Probe = ignore) -> np.ndarray:
     """Eq. 3, with its division rounded to nearest, or a clamp in its place."""
-    steps = (2 * wins.astype(activations.dtype) - 1) * formats.delta
+    steps = (2 * as_word(wins, activations.dtype) - 1) * formats.delta
     raised = (activations + steps).clip(0, formats.one + formats.delta)
     if formats.update == "clamp":
         return saturate("activation", raised, formats.one, probe)
@@ -96,7 +100,7 @@ def energy(before: np.ndarray, after: np.ndarray) -> int:
     """Eq. 1."""
     steps = np.abs(after - before)
     word = word_for(len(steps) * int(steps.max()) ** 2)
-    return int(np.square(steps.astype(word)).sum(axis=0, dtype=word).sum(dtype=np.int64))
+    return int(np.square(as_word(steps, word)).sum(axis=0, dtype=word).sum(dtype=np.int64))
 
 
 def one_hot(labels: np.ndarray, classes: int) -> np.ndarray:

@@ -12,9 +12,14 @@ def word_for(largest: int) -> np.dtype:
     return np.min_scalar_type(-largest - 1)
 
 
+def as_word(values: np.ndarray, word: np.dtype) -> np.ndarray:
+    """Whole numbers or flags that `word` holds, without a copy if they are as wide already."""
+    return values.view(word) if values.itemsize == word.itemsize else values.astype(word)
+
+
 def masked(values: np.ndarray, mask: np.ndarray) -> np.ndarray:
     """`values` where `mask` holds, and zero elsewhere."""
-    return values * mask.astype(values.dtype)
+    return values * as_word(mask, values.dtype)
 
 
 def first_class(mask: np.ndarray) -> np.ndarray:

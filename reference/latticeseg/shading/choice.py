@@ -25,7 +25,8 @@ def find_shading(picture: Picture, classes: int, seed: int, *, always: bool) -> 
     random, cell = np.random.default_rng(seed), cell_of(picture.shape)
     if not always and not _may_be_shaded(picture, classes, random):
         return None
-    survey = Survey(picture, cell, 4 if math.prod(picture.shape) * (4 / cell) ** 2 <= _SAMPLES else 2)
+    small = math.prod(picture.shape) * (4 / cell) ** 2 <= _SAMPLES
+    survey = Survey(picture, cell, 4 if small else 2)
     slope = survey.learn("slope", classes, random)
     fields = [slope] if survey.steps(slope) <= _MOST_STEPS else []
     local = survey.learn("local", 2, random)
@@ -40,7 +41,7 @@ def find_shading(picture: Picture, classes: int, seed: int, *, always: bool) -> 
         return None
     # Stains cover few samples, so the field that can follow them wins a near tie.
     best = min(fields or [slope], key=lambda field: field.miss * (0.9 if field is local else 1))
-    return refit_shading(picture, best.scene, round(best.level))
+    return refit_shading(picture, best.scene, round(best.level), survey if small else None)
 
 
 def _may_be_shaded(picture: Picture, classes: int, random: np.random.Generator) -> bool:
@@ -86,8 +87,8 @@ def carried_over(
     return shading
 
 
-def refit_shading(picture: Picture, scene: Scene, level: int) -> Shading:
+def refit_shading(picture: Picture, scene: Scene, level: int, survey: Survey | None = None) -> Shading:
     """The field that brings the ground of this picture of a known scene to `level`."""
-    field = Survey(picture, cell_of(picture.shape), 4).refit(scene, level)
+    field = (survey or Survey(picture, cell_of(picture.shape), 4)).refit(scene, level)
     shading = Shading.rounded(picture.shape, field.grounds, 1 / field.lights, level, 2**picture.bits - 1)
     return dataclasses.replace(shading, scene=scene)

@@ -1,6 +1,7 @@
 """A picture on a grid of samples, and the fields that can be fitted to them."""
 
 import dataclasses
+import functools
 
 import numpy as np
 
@@ -113,12 +114,15 @@ class Survey:
         nodes = np.ones((2, *self._samples.pyramid.shape[2:]), np.float32)
         nodes[0] = self._smoothed(self._samples.planes[BRIGHTNESS]) if start == "local" else self._mean
         if start == "slope":
-            logs = np.log(self._planes[BRIGHTNESS] - self.black + 4)
-            light = light_of_slopes(logs, self._planes[VALID] > 0, self._samples.per, nodes.shape[1:])
-            nodes[0] = (self._mean - self.black) * np.exp(light.clip(-3, 3)) + self.black
+            nodes[0] = (self._mean - self.black) * self._light_of_slopes + self.black
         if lit:
             nodes[1] = (nodes[0] - self.black) / (level - self.black)
         return nodes
+
+    @functools.cached_property
+    def _light_of_slopes(self) -> np.ndarray:
+        logs, nodes = np.log(self._planes[BRIGHTNESS] - self.black + 4), self._samples.pyramid.shape[2:]
+        return np.exp(light_of_slopes(logs, self._planes[VALID] > 0, self._samples.per, nodes).clip(-3, 3))
 
     def _settle(self, scene: Scene, level: float, nodes: np.ndarray, learns: bool) -> Field:
         kinds, finest = len(scene.contrasts), np.array(_FINEST[scene.start])
