@@ -37,6 +37,12 @@ def test_a_folder_teaches_numbers_and_names_that_reach_every_file(cli, tmp_path,
         assert json.loads(labels.text["Description"])["names"] == named
 
 
+def test_strokes_may_lie_beside_some_of_the_images(cli, tmp_path):
+    (tmp_path / "strokes/a.png").rename("photos/a_marks.png")
+    ran = cli("train", "photos", "--marks", "photos", "-o", "m.json", "--json")
+    assert ran.report["pixels"] == [120, 120] and "passed over 1 image" in ran.err and "b.png" in ran.err
+
+
 def test_one_image_and_its_label_map(cli):
     Image.fromarray(TRUTH - 4).save("truth.png")
     ran = cli("train", "photos/a.png", "--truth", "truth.png", "-o", "m.json", "--lanes", 2)

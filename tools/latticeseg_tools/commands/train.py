@@ -3,8 +3,8 @@
   latticeseg train photo.png --marks strokes.png -o model.json
   latticeseg train photos/ --truth masks/ --names belt,good,mouldy -o model.json
 
-In a folder, an image's strokes or label map have its name, or end like a_mask.png. Of the shared
-options, --shading, --pricing, --table-bits, --pixel-bits, --channels and --seed count.
+In a folder, an image's strokes or label map have its name, or end like a_mask.png or a_marks.png. Of the
+shared options, --shading, --pricing, --table-bits, --pixel-bits, --channels and --seed count.
 """
 
 import argparse
@@ -18,8 +18,8 @@ from latticeseg.methods.inputs import check_classes
 from latticeseg.params import OPTIONS, Params
 from latticeseg_tools.arguments import shared
 from latticeseg_tools.arguments.needs import Need
+from latticeseg_tools.batch.label_maps import find_label_maps
 from latticeseg_tools.batch.sources import find_sources
-from latticeseg_tools.compare.label_maps import find_label_maps
 from latticeseg_tools.output.outcome import Outcome
 from latticeseg_tools.output.wording import count
 
@@ -74,7 +74,13 @@ def _answers(inputs: list[Path], path: Path) -> dict[Path, Path]:
     """Each image's strokes or label map."""
     sources = find_sources(inputs, [])
     if path.is_dir():
-        return find_label_maps(path, sources)
+        answers, lacking = find_label_maps(path, sources)
+        if not answers:
+            raise LatticesegError(f"{path} has nothing for any image; give each file there its image's name")
+        if lacking:
+            passed = count(len(lacking), "image")
+            progress.note(f"latticeseg: passed over {passed} with nothing in {path}, such as {lacking[0]}")
+        return answers
     if len(sources) > 1:
         raise LatticesegError(f"{path} is not a folder, but there are {len(sources)} images; name a folder")
     return dict.fromkeys(sources, path)

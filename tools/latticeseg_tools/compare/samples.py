@@ -12,8 +12,8 @@ from latticeseg.images import is_video, read_image, read_labels
 from latticeseg.lattice.model import REJECTED, ClassModel
 from latticeseg.params import Params
 from latticeseg.segmentation import Plan, plan
+from latticeseg_tools.batch.label_maps import find_label_maps, shared_numbers
 from latticeseg_tools.batch.sources import find_sources
-from latticeseg_tools.compare.label_maps import find_label_maps, shared_numbers
 from latticeseg_tools.compare.truth import Pairs, Truth
 
 
@@ -87,6 +87,8 @@ def find_samples(inputs: list[Path], truth: Path | None = None, ignored: Sequenc
         if len(images) > 1:
             raise LatticesegError(f"{truth} is not a folder; for several images, give a folder of label maps")
         return [Sample(image, truth, ignored) for image in images]
-    maps = find_label_maps(truth, images)
+    maps, lacking = find_label_maps(truth, images)
+    if lacking:
+        raise LatticesegError(f"{truth} has no label map for {lacking[0]}; add {images[lacking[0]]}_mask.png")
     numbers = shared_numbers(list(maps.values()))
     return [Sample(*files, ignored, table) for files, table in zip(maps.items(), numbers, strict=True)]

@@ -12,16 +12,16 @@ from latticeseg._support.errors import LatticesegError
 from latticeseg._support.files import resolved
 from latticeseg.images import IMAGE_SUFFIXES, LABEL_SUFFIXES, read_label_map
 
-_WORDS = ("mask", "gt", "truth", "label", "labels", "seg")
+_WORDS = ("mask", "gt", "truth", "label", "labels", "seg", "marks", "strokes", "scribbles")
 _ENDINGS = tuple(joint + word for word, joint in itertools.product(_WORDS, "_-."))
 _SUFFIXES = tuple(dict.fromkeys(LABEL_SUFFIXES + IMAGE_SUFFIXES))
 """Of files that differ only in their suffix, the first of these is the label map."""
 
 
-def find_label_maps(folder: Path, names: Mapping[Path, str]) -> dict[Path, Path]:
+def find_label_maps(folder: Path, names: Mapping[Path, str]) -> tuple[dict[Path, Path], list[Path]]:
     """For each image, by its name in a batch, a file in `folder` of that name or with an ending like `_mask`.
 
-    The folder may be the images' own. Those that are another's label map are left out.
+    The folder may be the images' own. Also returns the images that have no label map, and are not one.
     """
     listing = functools.cache(_by_stem)
 
@@ -41,10 +41,7 @@ def find_label_maps(folder: Path, names: Mapping[Path, str]) -> dict[Path, Path]
             )
         if paths:
             maps[image] = paths[0]
-        elif resolved(image) not in taken:
-            name = names[image]
-            raise LatticesegError(f"{folder} has no label map for {image}; add {name}_mask.png")
-    return maps
+    return maps, [image for image in names if image not in maps and resolved(image) not in taken]
 
 
 def _by_stem(folder: Path) -> dict[str, list[Path]]:
