@@ -72,18 +72,21 @@ class Window(wiring.Component):
             upper.pop.eq(pipeline.register("pop", early_valid & ~early.pad & ~early.top, reset=True)),
         ]
 
-        def masked(name: str, row: Timed, outside: Value) -> Value:
+        def masked(name: str, row: Timed, outside: str) -> Value:
             packed = data.ArrayLayout(len(word) // self.lanes, self.lanes)(pipeline.at(row, full))
+            # Worked out a clock ahead, since a row's lanes may lie far apart.
+            ahead = tag_at(full - 1)
+            blanks = pipeline.register("blanks", Cat(~keep | ahead[outside] for keep in ahead.keep))
             lanes = (
-                Mux(keep & ~outside, Cat(code.unpack(cell[: code.bits]), cell[code.bits :]), 0)
-                for keep, cell in zip(tag_at(full).keep, packed, strict=True)
+                Mux(~blank, Cat(code.unpack(cell[: code.bits]), cell[code.bits :]), 0)
+                for blank, cell in zip(blanks, packed, strict=True)
             )
             return pipeline.register(name, Cat(lanes))
 
         rows = [
-            masked("above", Timed(upper.o, full), tag_at(full).top),
-            masked("centre", Timed(middle.o, half, name="centre"), tag_at(full).pad),
-            masked("below", Timed(word, name="below"), tag_at(full).bottom),
+            masked("above", Timed(upper.o, full), "top"),
+            masked("centre", Timed(middle.o, half, name="centre"), "pad"),
+            masked("below", Timed(word, name="below"), "bottom"),
         ]
         return pipeline.at(valid, full + 1), tag_at(full + 1), rows
 
