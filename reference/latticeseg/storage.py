@@ -32,7 +32,7 @@ Content = TypeVar("Content")
 
 def load_config(path: PathLike, overrides: Mapping[str, Any] | None = None) -> dict[str, Any]:
     """A config file's validated options, with its `preset` if it names one, under `overrides`."""
-    version, config = _load(path, "TOML config", tomllib.loads, _config)
+    version, config = load_document(path, "TOML config", tomllib.loads, _config)
     overrides = dict(overrides or {})
     # Version 1 wrote 0 for auto, and the two differ where no lattice runs.
     if version == 1 and config.get("regularize") == 0 and not Params.create(**config | overrides).has_lattice:
@@ -46,7 +46,7 @@ def load_config(path: PathLike, overrides: Mapping[str, Any] | None = None) -> d
 
 def load_core_table(path: PathLike) -> dict[str, Any]:
     """The prefix, the size and the class model's path, as far as a core's config gives them."""
-    table = _load(path, "TOML config", tomllib.loads, _core_table)
+    table = load_document(path, "TOML config", tomllib.loads, _core_table)
     return table | ({"model": Path(path).parent / table["model"]} if "model" in table else {})
 
 
@@ -57,7 +57,7 @@ def save_config(path: PathLike, params: Params, **tables: dict[str, Any]) -> Non
 
 def load_model(path: PathLike) -> AnchoredModel:
     """A saved class model, whose classes keep the file's order."""
-    return _load(path, "JSON class model", _parse_json, _model, _MODEL_MEGABYTES)
+    return load_document(path, "JSON class model", _parse_json, _model, _MODEL_MEGABYTES)
 
 
 def save_model(path: PathLike, model: ClassModel) -> None:
@@ -99,7 +99,7 @@ def _shading_table(shading: Shading) -> dict[str, Any]:
     return {"shape": shading.shape, "level": shading.level, "scene": scene, **grids}
 
 
-def _load(
+def load_document(
     path: PathLike,
     noun: str,
     parse: Callable[[str], Any],
@@ -148,7 +148,7 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return table
 
 
-def _check_keys(table: Any, what: str, known: Collection[str], needed: Collection[str] = ()) -> None:
+def check_keys(table: Any, what: str, known: Collection[str], needed: Collection[str] = ()) -> None:
     if not isinstance(table, dict):
         raise LatticesegError(f"{what} must be a table with the keys {', '.join(known)}")
     for key in table:
@@ -162,7 +162,7 @@ def _check_keys(table: Any, what: str, known: Collection[str], needed: Collectio
 
 def _core_table(content: dict[str, Any]) -> dict[str, Any]:
     table = content.get(_CORE_TABLE, {})
-    _check_keys(table, f"[{_CORE_TABLE}]", _CORE_KEYS)
+    check_keys(table, f"[{_CORE_TABLE}]", _CORE_KEYS)
     for key, value in table.items():
         if not isinstance(value, str):
             raise LatticesegError(f"{key} in [{_CORE_TABLE}] must be a string, not {value!r:.40}")
@@ -175,14 +175,14 @@ def _config(content: dict[str, Any]) -> tuple[int, dict[str, Any]]:
         if key != _CORE_TABLE:
             raise LatticesegError(f"{key!r} is a table; put every option at the top level")
     config = _unique([(key.replace("-", "_"), value) for key, value in content.items() if key not in tables])
-    _check_keys(config, "the config", ["version", "preset", *OPTIONS])
+    check_keys(config, "the config", ["version", "preset", *OPTIONS])
     version = config.pop("version")
     Params.create(**config)
     return version, config
 
 
 def _model(content: dict[str, Any]) -> AnchoredModel:
-    _check_keys(content, "the model", ["version", "classes", "scale", "shading", "origin"], ["classes"])
+    check_keys(content, "the model", ["version", "classes", "scale", "shading", "origin"], ["classes"])
     scale, classes = _scale(content.get("scale", {})), content["classes"]
     if not isinstance(classes, list) or not 2 <= len(classes) <= MAX_CLASSES:
         raise LatticesegError(f"'classes' must list from 2 to {MAX_CLASSES} classes")
@@ -216,7 +216,7 @@ def _model(content: dict[str, Any]) -> AnchoredModel:
 def _class(entry: Any, title: str, top: int) -> ClassModel:
     """The model of one class alone."""
     own = ["colours"] if isinstance(entry, dict) and "colours" in entry else ["mean", "variance"]
-    _check_keys(entry, title, [*own, "name", "label"], own)
+    check_keys(entry, title, [*own, "name", "label"], own)
     if "colours" in entry:
         return ClassModel.of_colours(_colours(entry["colours"], title, top))
     mean = _numbers(entry["mean"], f"{title}'s mean", -0.5, top + 1)
@@ -230,7 +230,7 @@ def _colours(tables: Any, title: str, top: int) -> Colours:
     if not isinstance(tables, list) or not 1 <= len(tables) <= _MOST_COLOURS:
         raise LatticesegError(f"{title} must list from 1 to {_MOST_COLOURS} colours")
     for table in tables:
-        _check_keys(table, f"a colour of {title}", _COLOUR_KEYS, _COLOUR_KEYS)
+        check_keys(table, f"a colour of {title}", _COLOUR_KEYS, _COLOUR_KEYS)
     count, channels = len(tables), len(_numbers(tables[0]["mean"], f"{title}'s mean", -0.5, top + 1))
     shares, means, covariances = (
         _matrix([table[key] for table in tables], f"{key} of {title}", shape, low, high)
@@ -252,7 +252,7 @@ def _name(value: Any) -> str:
 
 def _origin(table: Any, model: AnchoredModel) -> Origin | None:
     keys = ["means", "variances", "seal"]
-    _check_keys(table, "the origin", keys, keys)
+    check_keys(table, "the origin", keys, keys)
     if table["seal"] != model.seal:
         return None
     means, variances = (
@@ -264,7 +264,7 @@ def _origin(table: Any, model: AnchoredModel) -> Origin | None:
 
 def _shading(table: Any, channels: int, top: int) -> Shading:
     keys = ["shape", "level", "scene", "grounds", "gains"]
-    _check_keys(table, "the shading", keys, keys)
+    check_keys(table, "the shading", keys, keys)
     height, width = (
         _matrix([table["shape"]], "shading's shape", (1, 2), 1, MAX_PIXELS)[0].astype(int).tolist()
     )
@@ -280,7 +280,7 @@ def _shading(table: Any, channels: int, top: int) -> Shading:
     )
     if (scene := table["scene"]) is None:
         return shading
-    _check_keys(scene, "the shading's scene", ["contrasts", "start", "lit"], ["contrasts", "start", "lit"])
+    check_keys(scene, "the shading's scene", ["contrasts", "start", "lit"], ["contrasts", "start", "lit"])
     kinds = len(scene["contrasts"]) if isinstance(scene["contrasts"], list) else 0
     if (
         scene["start"] not in ("local", "slope")
@@ -311,7 +311,7 @@ def _numbers(value: Any, what: str, low: float, high: float) -> np.ndarray:
 
 
 def _scale(table: Any) -> Scale:
-    _check_keys(table, "the scale", [field.name for field in dataclasses.fields(Scale)])
+    check_keys(table, "the scale", [field.name for field in dataclasses.fields(Scale)])
     scale = Scale(**table)
     legal = {
         "offset": _is_number(scale.offset, -1e300, 1e300),

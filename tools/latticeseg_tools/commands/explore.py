@@ -20,9 +20,9 @@ from latticeseg_hdl.video.rasters import VideoTiming
 from latticeseg_tools.arguments import shared
 from latticeseg_tools.arguments.designs import board_params
 from latticeseg_tools.arguments.hardware import (
-    BOARD_HELP,
     DEFAULT_AGREEMENT,
     VIDEO_HELP,
+    add_board,
     agreement,
     megahertz,
 )
@@ -40,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "images", nargs="+", type=Path, metavar="IMAGE", help="typical frames, or folders of them"
     )
-    parser.add_argument("--board", required=True, metavar="NAME", help=BOARD_HELP)
+    add_board(parser)
     parser.add_argument("--video", required=True, metavar="MODE", help=VIDEO_HELP)
     parser.add_argument("-o", "--output", type=Path, metavar="FILE.toml", help="[default: BOARD-MODE.toml]")
     parser.add_argument(
@@ -54,7 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, params: Params) -> Outcome:
-    target, video = Target.of(args.board), VideoTiming.parse(args.video)
+    target, video = Target.of(args.board, part=args.chip), VideoTiming.parse(args.video)
     params = board_params(args, target)
     if params.chosen_core != "stream":
         raise LatticesegError(
@@ -62,7 +62,7 @@ def run(args: argparse.Namespace, params: Params) -> Outcome:
             " leave converge and core out, and choose method mrf, csnn or boundary"
         )
     samples = find_samples(args.images)
-    config, plot = _outputs(args, [sample.path for sample in samples])
+    config, plot = _outputs(args, target, [sample.path for sample in samples])
     model, mhz = shared.model_of(args), args.mhz or target.chip.planning_mhz
     plans = [
         exploration.sampled(sample.plan(params, model), len(samples)) for sample in track(samples, "fitting")
@@ -72,7 +72,7 @@ def run(args: argparse.Namespace, params: Params) -> Outcome:
     Design.of(base, (video.height, video.width))  # Refuses what hardware cannot do.
     with contextlib.suppress(LatticesegError):  # A core that the link cannot serve is priced alone.
         check_linkable(base)
-        target = Target.of(args.board, "board")
+        target = Target.of(args.board, "board", part=args.chip)
     space = Space(base, target)
     wanted = DEFAULT_AGREEMENT if args.min_agreement is None else args.min_agreement
     points = exploration.search(
@@ -113,12 +113,12 @@ def run(args: argparse.Namespace, params: Params) -> Outcome:
     return Outcome(report, "\n".join(lines), int(chosen is None))
 
 
-def _outputs(args: argparse.Namespace, images: list[Path]) -> tuple[Path, Path]:
-    config = args.output or Path(f"{args.board}-{args.video}.toml")
+def _outputs(args: argparse.Namespace, target: Target, images: list[Path]) -> tuple[Path, Path]:
+    config = args.output or Path(f"{target.board.name}-{args.video}.toml")
     if config.suffix.lower() != ".toml":
         raise LatticesegError(f"cannot write {config}: the config's name must end in .toml")
     outputs = [config, config.with_suffix(".svg")]
-    shared.check_outputs(args, outputs, images)
+    shared.check_outputs(args, outputs, [*images, target.file])
     return outputs[0], outputs[1]
 
 

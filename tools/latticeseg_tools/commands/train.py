@@ -30,6 +30,7 @@ NEEDS = [Need(OPTIONS, "on training", lambda run: False, but=(*_OWN_OPTIONS, "cl
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
+    parser.usage = "latticeseg train IMAGE... (--marks|--truth) PATH -o FILE.json"
     add("inputs", nargs="+", type=Path, metavar="IMAGE", help="image files, or folders of them")
     add("-o", "--output", required=True, type=Path, metavar="FILE.json", help="the class model to write")
     answers = parser.add_mutually_exclusive_group(required=True).add_argument

@@ -13,7 +13,7 @@ from amaranth.build import Attrs, Clock, Pins, Resource, Subsignal
 from amaranth.vendor import LatticeECP5Platform, SiliconBluePlatform
 
 from latticeseg._support.errors import LatticesegError
-from latticeseg.storage import _check_keys, _load
+from latticeseg.storage import check_keys, load_document
 from latticeseg_hdl.boards import BOARDS, Board
 from latticeseg_hdl.boards.board import leds
 from latticeseg_hdl.link.protocol import BAUD
@@ -59,7 +59,7 @@ def bare_board(chip: Chip) -> OwnBoard:
 
 
 def load_board(path: Path) -> OwnBoard:
-    return _load(path, "TOML board file", tomllib.loads, lambda content: _from_file(content, path))
+    return load_document(path, "TOML board file", tomllib.loads, lambda content: _from_file(content, path))
 
 
 def _board(chip: Chip, name: str, mhz: float, resources: list[Resource], **more: Any) -> OwnBoard:
@@ -82,7 +82,7 @@ def _board(chip: Chip, name: str, mhz: float, resources: list[Resource], **more:
 
 
 def _from_file(content: dict[str, Any], path: Path) -> OwnBoard:
-    _check_keys(content, "the board", _KEYS, _KEYS[:3])
+    check_keys(content, "the board", _KEYS, _KEYS[:3])
     part, mhz, baud = content["chip"], content["mhz"], content.get("baud", BAUD)
     if not isinstance(part, str) or device_of(part) is None:
         raise LatticesegError(
@@ -116,7 +116,7 @@ class _Wiring:
         self._roles: dict[str, str] = {}
 
     def resources(self, pins: Any, mhz: float) -> list[Resource]:
-        _check_keys(pins, "[pins]", _PINS, _PINS[:3])
+        check_keys(pins, "[pins]", _PINS, _PINS[:3])
         for role in ("reset", "leds"):
             if role in pins and f"{role}_n" in pins:
                 raise LatticesegError(f"[pins] has both {role} and {role}_n; keep one")
@@ -141,7 +141,7 @@ class _Wiring:
 
     def _pin(self, role: str, given: Any, direction: str, pull: str = "NONE") -> tuple[Pins, Attrs]:
         table = given if isinstance(given, dict) else {"pin": given}
-        _check_keys(table, role, ("pin", "volts"), ["pin"])
+        check_keys(table, role, ("pin", "volts"), ["pin"])
         pin, volts = table["pin"], table.get("volts", self._volts)
         if type(pin) not in (str, int) or not re.fullmatch(r"[A-Za-z]{0,2}[0-9]{1,3}", str(pin)):
             raise LatticesegError(f'{role} must be a pin of the package, such as "B2" or 35, not {pin!r:.40}')
