@@ -105,25 +105,50 @@ def check_buildable(params: Params) -> None:
     """Refuse what has no gateware, or is past the limits."""
     kind = kind_of(params)
     spec = kind.spec
-    refusals = kind.refusals() | {
-        f"hardware takes frames of up to {MAX_WIDTH}×{MAX_HEIGHT} pixels": spec.max_width > MAX_WIDTH
-        or spec.max_height > MAX_HEIGHT,
-        "hardware has the 8 nearest neighbours only; use radius 1": spec.radius != 1,
-        f"hardware takes grey or colour pixels, not {spec.channels} channels": spec.channels not in (1, 3)
-        and spec.pricing != "input",
-        f"hardware has at most {MAX_CLASSES} classes, of which reject is one": spec.neurons > MAX_CLASSES,
-        "canny runs in software only; use edge_detector sobel": spec.method == "boundary"
-        and spec.edge_detector == "canny",
-        f"the {spec.network} network runs in software only; use network hopfield": spec.regularize
-        and spec.network != "hopfield",
-        "gradient_weight needs the image, which the core does not keep; set it to 0": spec.regularize
-        and spec.gradient_weight,
-        f"hardware has at most {MAX_REGULARIZE} regularising iterations": spec.regularize > MAX_REGULARIZE,
-        "statistics are read through the control port; turn control on": spec.statistics and not spec.control,
-        "a camera sends lines, not packets; use tlast line or frame": spec.camera and spec.tlast == "packet",
-        f"lanes × stages × classes may be at most {MAX_NEURONS}": spec.lanes * spec.stages * spec.neurons
-        > MAX_NEURONS,
-    }
+    refusals = (
+        kind.refusals()
+        | _port_refusals(kind)
+        | {
+            f"hardware takes frames of up to {MAX_WIDTH}×{MAX_HEIGHT} pixels": spec.max_width > MAX_WIDTH
+            or spec.max_height > MAX_HEIGHT,
+            "hardware has the 8 nearest neighbours only; use radius 1": spec.radius != 1,
+            f"hardware takes grey or colour pixels, not {spec.channels} channels": spec.channels not in (1, 3)
+            and spec.pricing != "input",
+            f"hardware has at most {MAX_CLASSES} classes, of which reject is one": spec.neurons > MAX_CLASSES,
+            "canny runs in software only; use edge_detector sobel": spec.method == "boundary"
+            and spec.edge_detector == "canny",
+            f"the {spec.network} network runs in software only; use network hopfield": spec.regularize
+            and spec.network != "hopfield",
+            "gradient_weight needs the image, which the core does not keep; set it to 0": spec.regularize
+            and spec.gradient_weight,
+            f"hardware has at most {MAX_REGULARIZE} regularising iterations": spec.regularize
+            > MAX_REGULARIZE,
+            "statistics are read through the control port; turn control on": spec.statistics
+            and not spec.control,
+            f"lanes × stages × classes may be at most {MAX_NEURONS}": spec.lanes * spec.stages * spec.neurons
+            > MAX_NEURONS,
+        }
+    )
     for message, refused in refusals.items():
         if refused:
             raise LatticesegError(message)
+
+
+def _port_refusals(kind: CoreKind) -> dict[str, object]:
+    spec = kind.spec
+    is_dvp = spec.camera and spec.camera_bus == "dvp"
+    fits_dvp = spec.pixel_format in ("rgb565", "yuv422") or kind.input_format.pixel_bits == 8
+    sums = spec.statistics or spec.adapt or (spec.regularize and spec.size_weight)
+    return {
+        "a camera sends lines, not packets; use tlast line or frame": spec.camera and spec.tlast == "packet",
+        "a DVP bus carries pixel_format rgb565 or yuv422, or 8-bit grey; choose one": is_dvp and not fits_dvp,
+        "overlay and palette are two kinds of output; turn one off": spec.overlay and spec.palette,
+        "overlay needs the stream core and a picture to tint; turn overlay off": spec.overlay
+        and (spec.core != "stream" or spec.pricing == "input"),
+        "the frame core cannot hold an endless frame; turn line_scan off": spec.line_scan
+        and kind.keeps_frame,
+        "an endless frame comes in lines; use tlast line": spec.line_scan and spec.tlast != "line",
+        "an endless frame is ended through the control port; turn control on": spec.line_scan
+        and not spec.control,
+        "an endless frame has no sums; turn off statistics, adapt and size_weight": spec.line_scan and sums,
+    }

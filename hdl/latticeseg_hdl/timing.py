@@ -1,6 +1,7 @@
 """Closed-form clock counts, for a source that always has a beat and a sink that is always ready.
 
-`passes` matters only to the frame core, where it depends on the image. Those of `multiscan` differ in
+`passes` matters only to the frame core, where it depends on the image. With objects, a frame whose rows
+have many runs takes longer. Those of `multiscan` differ in
 length, so with `converge` its counts are the most that so many passes can take.
 """
 
@@ -41,4 +42,4 @@ def commit_cycles(params: Params) -> int:
 def frame_period(params: Params, width: int, height: int, passes: int = 1) -> int:
     """Clocks from one frame's first input beat to the next one's, with no commit between them."""
     adapting = adapt_cycles(kind_of(params).formats) + commit_cycles(params) if params.adapt else 0
-    return frame_cycles(params, width, height, passes) + 3 + adapting
+    return frame_cycles(params, width, height, passes) + kind_of(params).closing_cycles(width) + 3 + adapting

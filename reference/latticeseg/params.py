@@ -149,6 +149,15 @@ class Params:
     channels: int | Auto = option(
         AUTO, "bit widths", "channels of a pixel (auto: the image's, or 3)", bounds=(1, 256), auto=True
     )
+    pixel_format: str = option(
+        "native",
+        "bit widths",
+        "how a camera or DMA engine packs a pixel; images pass through the same (native: as they are)",
+        choices=("native", "rgbx", "bgrx", "rgb565", "yuv422"),
+    )
+
+    min_area: int = option(1, "objects", "pixels in the smallest object", bounds=(1, 2**32 - 1))
+    connectivity: int = option(8, "objects", "8 joins objects at corners", choices=(4, 8))
 
     core: str = option(
         "auto",
@@ -185,7 +194,9 @@ class Params:
     )
 
     control: bool = option(True, "ports", "include the AXI4-Lite control port")
+    objects: bool = option(False, "ports", "add a stream with a record for each connected object")
     palette: bool = option(False, "ports", "emit palette colours, not labels")
+    overlay: bool = option(False, "ports", "emit the picture tinted by its labels, not labels")
     tlast: str = option(
         "line",
         "ports",
@@ -193,7 +204,14 @@ class Params:
         choices=("line", "frame", "packet"),
     )
     camera: bool = option(False, "ports", "take vsync/DE video on its own clock")
+    camera_bus: str = option(
+        "pixel",
+        "ports",
+        "the camera sends a pixel a clock, or a byte with an enable",
+        choices=("pixel", "dvp"),
+    )
     camera_fifo: int = option(1024, "ports", "beats in the camera's FIFO", bounds=(4, 65_536))
+    line_scan: bool = option(False, "ports", "take one endless frame, which any line may start")
 
     def __post_init__(self) -> None:
         for name, default in _DEFAULTS.items():
@@ -201,6 +219,22 @@ class Params:
             if (value := getattr(self, name)) is not default:
                 kind, described = OPTIONS[name]
                 object.__setattr__(self, name, described.checked(name, kind, value))
+        if self.pixel_format != "native":
+            self._settle_pixels()
+
+    def _settle_pixels(self) -> None:
+        """A pixel format has its own depth and channels, except that YUV may give its Y alone."""
+        name = self.pixel_format
+        if self.core == "regularizer" or self.pricing == "input":
+            raise LatticesegError(f"this core takes no pixels, so not {name}; leave pixel_format out")
+        for field, legal in (("pixel_bits", [8]), ("channels", [1, 3] if name == "yuv422" else [3])):
+            if (value := getattr(self, field)) not in (AUTO, *legal):
+                raise LatticesegError(
+                    f"{name} has {field} {' or '.join(map(str, legal))}, but the options or the model have"
+                    f" {value}; change that, or use pixel_format native"
+                )
+            if len(legal) == 1:
+                object.__setattr__(self, field, legal[0])
 
     @classmethod
     def create(cls, preset: str | None = None, **options: Any) -> Self:

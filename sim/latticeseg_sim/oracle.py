@@ -13,6 +13,8 @@ from latticeseg.fixed.estimation import Statistics
 from latticeseg.fixed.formats import Formats
 from latticeseg.fixed.lattice import FixedLattice
 from latticeseg.fixed.model import FixedModel
+from latticeseg.fixed.objects import RECORD, frame_records
+from latticeseg.fixed.overlay import tinted
 from latticeseg.fixed.pricing import Prices, prices_of
 from latticeseg.fixed.shading import Grid, even_out
 from latticeseg.lattice.model import ClassModel
@@ -24,6 +26,7 @@ from latticeseg.methods.schedule import Schedule
 from latticeseg.palette import colourize
 from latticeseg.params import Params, Spec
 from latticeseg.picture.picture import Picture
+from latticeseg_hdl.control.port_banks import PortSettings
 from latticeseg_hdl.control.registers import Access, RegisterMap
 from latticeseg_hdl.datapaths.kinds import kind_of
 from latticeseg_hdl.design import Design
@@ -43,15 +46,21 @@ class Settings:
     """The shading field, which need not be of this shape."""
     frozen: int = 0
     """A bit for each class that does not adapt."""
+    ports: PortSettings = dataclasses.field(default_factory=PortSettings)
 
     @classmethod
     def of(cls, design: Design) -> Self:
-        return cls(design.params, (design.height, design.width), design.model, design.grid)
+        shape, ports = (design.height, design.width), PortSettings.of(design.params)
+        return cls(design.params, shape, design.model, design.grid, ports=ports)
+
+    @property
+    def endless(self) -> bool:
+        return self.ports.endless
 
     def banks(self) -> RegisterMap:
         """With these as their reset values."""
         height, width = self.shape
-        return kind_of(self.params).registers(width, height, self.model, self.grid, self.frozen)
+        return kind_of(self.params).registers(width, height, self.model, self.grid, self.frozen, self.ports)
 
     def prices(self) -> Prices:
         return prices_of(self.model, Formats.of(self.params))
@@ -76,6 +85,10 @@ class Frame:
     energies: list[float]
     registers: dict[str, int]
     """The results that the control port shows afterwards."""
+    records: np.ndarray
+    """Of a core with objects, in the type `RECORD`."""
+    endless: bool
+    """If so, its last row is the core's own filling."""
 
     @property
     def height(self) -> int:
@@ -112,7 +125,8 @@ class Oracle:
         self.settings = Settings.of(design)
         self._model = self.settings.prices()
         self._pending: tuple[Settings, bool] | None = None
-        self._framing = Framing(input_format(design.params), design.params.tlast == "packet")
+        params = design.params
+        self._framing = Framing(input_format(params), params.tlast == "packet", params.line_scan)
         self._results = {each.name for each in design.registers if each.access is Access.STATUS} - {"status"}
 
     @property
@@ -140,12 +154,19 @@ class Oracle:
 
     def send(self, beats: Beats) -> None:
         while len(beats):
-            beats, pixels = self._framing.feed(beats, self.settings.shape)
-            if pixels is not None:
-                frame, self._model = self._process(pixels)
-                self.frames.append(frame)
-                self.registers = frame.registers
-                self._apply_pending()
+            height, width = self.settings.shape
+            beats, pixels = self._framing.feed(beats, (None if self.settings.endless else height, width))
+            self._end(pixels)
+
+    def abort(self) -> None:
+        self._end(self._framing.abort())
+
+    def _end(self, pixels: np.ndarray | None) -> None:
+        if pixels is not None:
+            frame, self._model = self._process(pixels)
+            self.frames.append(frame)
+            self.registers = frame.registers
+            self._apply_pending()
 
     def unfinished(self) -> list[Frame]:
         """The open frame, if any. What a core has put out of it cannot depend on pixels still to come."""
@@ -193,11 +214,32 @@ class Oracle:
         if strays := results.keys() ^ self._results:
             raise KeyError(f"the register table and the expected results differ in {sorted(strays)}")
 
-        labels = np.array(self.settings.model.label_numbers(bool(params.reject)), np.uint8)[classes]
-        beats = pack(
-            colourize(labels) if params.palette else labels, output_format(params), params.tlast != "line"
+        numbers = np.array(self.settings.model.label_numbers(bool(params.reject)), np.uint8)
+        labels = numbers[classes]
+        shown = colourize(labels) if params.palette or params.overlay else labels
+        if params.overlay:
+            shown = tinted(pixels, params.pixel_bits, shown, np.array(self.settings.ports.opacities)[classes])
+        beats = pack(shown, output_format(params), params.tlast != "line")
+        ports = self._records(classes, numbers), self.settings.endless
+        return Frame(
+            pixels, even, params, self._model, last_model, labels, beats, energies, results, *ports
+        ), model
+
+    def _records(self, classes: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+        settings = self.settings
+        if not settings.params.objects:
+            return np.zeros(0, RECORD)
+        came = classes.astype(np.int16)
+        came[len(came) - settings.endless :] = -1
+        records = frame_records(
+            came,
+            self.design.kind.objects.form,
+            min_area=settings.params.min_area,
+            report=settings.ports.report,
+            aborted=self._framing.cut_short,
         )
-        return Frame(pixels, even, params, self._model, last_model, labels, beats, energies, results), model
+        records["label"][:-1] = numbers[records["label"][:-1]]
+        return records
 
     def _adapted(self, samples: Statistics, areas: np.ndarray) -> FixedModel:
         settings, committed = self.settings, self.settings.prices()
@@ -233,6 +275,7 @@ def expected_frames(design: Design, frames: Iterable[np.ndarray]) -> list[Frame]
     oracle = Oracle(design)
     for pixels in frames:
         oracle.send(input_beats(pixels, design.params))
+        oracle.abort()  # An endless frame has no other end.
     return oracle.frames
 
 

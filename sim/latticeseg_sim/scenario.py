@@ -14,6 +14,9 @@ from latticeseg_sim.stimulus.vectors import Beats
 
 # Long enough for a flag to reach its register, and for a beat too many to show itself.
 _SETTLE_CYCLES = 16
+_CROSSING_CYCLES = 64
+RUN_CYCLES = 4
+"""The most that the object finder needs for a run."""
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -22,6 +25,7 @@ class Stretch:
 
     frames: list[Frame]
     due: int
+    records_due: int = 0
 
 
 class Scenario:
@@ -35,7 +39,7 @@ class Scenario:
         self.stretches: list[Stretch] = []
         self.registers = {register.name: register for register in design.registers}
         self.camera_period: int | None = None
-        self._due = 0
+        self._due = script.Await(0)
         self.held = self.design.banks.staged()
 
     def send(self, beats: Beats, not_before: np.ndarray | int = 0) -> None:
@@ -46,11 +50,34 @@ class Scenario:
         # Lanes past a line's end must not matter, so they get the brightest level.
         top = 1 if self.design.kind.takes_labels else 2**self.design.params.pixel_bits - 1
         self.send(input_beats(pixels, self.design.params, padding=top))
+        self.end_endless_frame()
+
+    def end_endless_frame(self) -> None:
+        """Abort it, once every line that was sent has left any camera's FIFO."""
+        if not (self.oracle.in_frame and self.oracle.settings.endless):
+            return
+        if self.camera_period:
+            self.drain()
+            # At most the rows that wait in the core for the next are still missing, and then one more.
+            (frame,) = self.oracle.unfinished()
+            across, rows = len(frame.beats) // frame.height, frame.height - self.design.kind.pad_rows - 2
+            self.actions.append(script.Await(self._due.outputs + max(rows, 0) * across))
+            self.actions.append(script.Idle(int(self._slowdown() * (2 * frame.width + _CROSSING_CYCLES))))
+        self.abort()
+
+    def abort(self) -> None:
+        self._synchronise()
+        self.write("abort", 1)
+        self.actions.append(script.Idle(_SETTLE_CYCLES))
+        self.oracle.abort()
 
     def drain(self) -> None:
         """Wait until all input is taken and every whole frame is out."""
-        self._due = sum(len(frame.beats) for frame in self.oracle.frames)
-        self.actions.append(script.Await(self._due))
+        frames = self.oracle.frames
+        self._due = script.Await(
+            sum(len(each.beats) for each in frames), sum(len(each.records) for each in frames)
+        )
+        self.actions.append(self._due)
 
     def write(self, name: str, value: int = 0, **fields: int) -> None:
         register = self.registers[name]
@@ -95,16 +122,16 @@ class Scenario:
 
     def reset(self, after: int = 0) -> None:
         """Reset the core `after` clocks from when it takes the last beat, whatever it is doing."""
-        self.actions += [script.Await(self._due), script.Idle(after), script.Reset()]
-        self.stretches.append(Stretch([*self.oracle.frames, *self.oracle.unfinished()], self._due))
-        self.oracle, self._due, self.held = Oracle(self.design), 0, self.design.banks.staged()
+        self.actions += [self._due, script.Idle(after), script.Reset()]
+        self._end_stretch()
+        self.oracle, self._due, self.held = Oracle(self.design), script.Await(0), self.design.banks.staged()
 
     def finish(self) -> Script:
         self.drain()
         if self.design.params.control:
             self.check()
         self.actions.append(script.Idle(_SETTLE_CYCLES))
-        self.stretches.append(Stretch([*self.oracle.frames, *self.oracle.unfinished()], self._due))
+        self._end_stretch()
         return Script(self.actions, self.pauses, self._patience(), self.camera_period)
 
     def periods(self) -> list[int]:
@@ -112,15 +139,27 @@ class Scenario:
         frames = (frame for stretch in self.stretches for frame in stretch.frames)
         return [timing.frame_period(each.params, each.width, each.height, each.passes) for each in frames]
 
+    def _end_stretch(self) -> None:
+        frames = [*self.oracle.frames, *self.oracle.unfinished()]
+        self.stretches.append(Stretch(frames, self._due.outputs, self._due.records))
+
     def _patience(self) -> int:
         """Well over the longest time for which a sound core can be silent."""
         sends = (np.atleast_1d(each.not_before) for each in self.actions if isinstance(each, script.Send))
         blanking = max((np.diff(clocks, prepend=0).max() for clocks in sends), default=0)
         pause = max(map(len, self.pauses.values()), default=0)
         # A slow sink holds the input back for as long as a frame takes to leave.
-        frame = max(self.periods(), default=0) / np.mean(self.pauses.get("output", 1))
+        frame = max(self.periods(), default=0) * self._slowdown()
         work = frame + timing.commit_cycles(self.design.params)
         return int(1000 + 2 * work + 4 * pause + blanking * (self.camera_period or PERIOD_PS) / PERIOD_PS)
+
+    def _slowdown(self) -> float:
+        """The most clocks that the outputs may take for a beat."""
+        params, ready = (
+            self.design.params,
+            {name: np.mean(self.pauses.get(name, 1)) for name in ("output", "objects")},
+        )
+        return float(1 / ready["output"] + params.objects * params.lanes * RUN_CYCLES / ready["objects"])
 
     def _synchronise(self) -> None:
         """Wait until the core is in the same frame as the oracle."""

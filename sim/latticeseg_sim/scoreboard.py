@@ -13,8 +13,17 @@ from latticeseg._support.errors import LatticesegError
 from latticeseg.classes.anchored import starting_model
 from latticeseg.lattice.model import ClassModel
 from latticeseg_hdl import timing
+from latticeseg_hdl.control.port_banks import PortSettings
 from latticeseg_sim.backends.control_watcher import ControlWatcher
-from latticeseg_sim.backends.ports import CONTROL, INPUT, OUTPUT, port_faults, stream_ports
+from latticeseg_sim.backends.ports import (
+    CONTROL,
+    INPUT,
+    OBJECTS,
+    OUTPUT,
+    port_faults,
+    record_ports,
+    stream_ports,
+)
 from latticeseg_sim.backends.watcher import Watcher
 from latticeseg_sim.checking.verdict import Verdict, judge
 from latticeseg_sim.ip_folder import IpFolder, codes_for
@@ -33,6 +42,7 @@ class Scoreboard:
     has the signals: your top level, or the core's instance within it. `input`, `output` and `control` are
     their prefixes. A control port that is not named, and not there under its own name, is taken to be idle.
     `reset` acts at `reset_level`. With `input=None`, as for a camera's pins, give each frame to `expect`.
+    `objects` is the prefix of a core's records, or None to leave them unchecked.
     """
 
     def __init__(
@@ -43,6 +53,7 @@ class Scoreboard:
         prefix: str | None = None,
         input: str | None = INPUT,
         output: str = OUTPUT,
+        objects: str | None = OBJECTS,
         control: str | None = None,
         clock: Any = None,
         reset: Any = None,
@@ -54,8 +65,14 @@ class Scoreboard:
         self._clock = dut.aclk if clock is None else clock
         self._reset = getattr(dut, "aresetn", None) if reset is None else reset
         self._running_level = int(not reset_level)
-        self._input = self._watcher(input, design.kind.input_format.bits) if input else None
-        self._outputs = {"output": self._watcher(output, design.kind.output_format.bits)}
+        self._input = (
+            self._watcher(input, stream_ports(input, design.kind.input_format.bits)) if input else None
+        )
+        self._outputs = {
+            "output": self._watcher(output, stream_ports(output, design.kind.output_format.bits))
+        }
+        if design.params.objects and objects:
+            self._outputs["objects"] = self._watcher(objects, record_ports(objects))
         self._known = [Settings.of(design)]
         if control and not hasattr(dut, f"{control}_awaddr"):
             raise LatticesegError(f"{dut._path} has no {control}_awaddr; check the control port's prefix")
@@ -76,20 +93,21 @@ class Scoreboard:
 
     def expect(self, image: np.ndarray) -> None:
         """This image enters the core next, by a way that is not watched."""
-        self._scenario.send_frame(codes_for(self.design, self.folder.model, image))
+        self._scenario.send(input_beats(codes_for(self.design, self.folder.model, image), self.design.params))
 
     def settings(
         self,
         shape: tuple[int, int] | None = None,
         model: ClassModel | None = None,
         frozen: int = 0,
+        ports: PortSettings | None = None,
         **options: Any,
     ) -> list[tuple[int, int]]:
         """Announce settings, and return the `(address, word)` writes that load and commit them.
 
         What is not given is as from reset. `shape` is `(height, width)`, `frozen` has a bit for each class
         that is not to adapt, and `options` are those with a register, such as `smoothness`. A commit of no
-        more than a new size needs no announcing.
+        more than a new size needs no announcing. `ports` has `report`, the opacities and `endless`.
         """
         design = self.design
         height, width = shape or (design.height, design.width)
@@ -97,7 +115,8 @@ class Scoreboard:
         changed = dataclasses.replace(
             design, params=design.params.replace(**options), width=width, height=height, model=model
         )
-        self._known.append(settings := dataclasses.replace(Settings.of(changed), frozen=frozen))
+        ports = ports or PortSettings.of(design.params)
+        self._known.append(settings := dataclasses.replace(Settings.of(changed), frozen=frozen, ports=ports))
         table = self._scenario.registers
         writes = [*settings.banks().writes(), ("commit", table["commit"].pack(apply=1))]
         return [(table[name].address, value) for name, value in writes]
@@ -113,10 +132,17 @@ class Scoreboard:
         periods = (timing.frame_period(each.params, each.width, each.height, each.passes) for each in frames)
         patience = patience or _SPARE_CYCLES + 2 * max(periods, default=0)
         began = self._cycle
-        while len(output.beats) < sum(len(frame.beats) for frame in frames):
+        records = self._outputs.get("objects")
+        while len(output.beats) < sum(len(frame.beats) for frame in frames) or (
+            records and len(records.beats) < sum(len(frame.records) for frame in frames)
+        ):
             await ClockCycles(self._clock, _SETTLE_CYCLES)
             self._feed()
-            if self._cycle - max([began, *output.cycles[-1:]]) > patience:
+            if (
+                self._cycle
+                - max([began, *(cycle for each in self._outputs.values() for cycle in each.cycles[-1:])])
+                > patience
+            ):
                 self._seen.hang = f"{patience} clocks passed without an output beat"
                 break
         await ClockCycles(self._clock, _SETTLE_CYCLES)
@@ -133,8 +159,7 @@ class Scoreboard:
             raise AssertionError("no frame went through the core, so nothing was checked")
         return verdict
 
-    def _watcher(self, stream: str, bits: int) -> Watcher:
-        wanted = stream_ports(stream, bits)
+    def _watcher(self, stream: str, wanted: dict[str, int]) -> Watcher:
         found = {name: len(getattr(self._dut, name)) for name in wanted if hasattr(self._dut, name)}
         for fault in port_faults(wanted, found):
             raise LatticesegError(f"in {self._dut._path}, {fault}; check the stream's prefix")
@@ -168,6 +193,8 @@ class Scoreboard:
 
     def _collect(self) -> None:
         self._seen.outputs.append(self._outputs["output"].take())
+        if "objects" in self._outputs:
+            self._seen.records.append(self._outputs["objects"].take())
 
     def _restart(self, watchers: list[Watcher]) -> None:
         if not any(watcher.cycles for watcher in watchers):

@@ -1,19 +1,23 @@
 """One trial of the soak: a random core under the regression, and a small frame of it under Icarus."""
 
+import contextlib
 import dataclasses
 from typing import Any
 
 import numpy as np
 
+from latticeseg._support.errors import LatticesegError
 from latticeseg.params import MAX_CLASSES, Params
+from latticeseg.picture.pixel_formats import WORD_BYTES
 from latticeseg_hdl.datapaths.kinds import kind_of
 from latticeseg_hdl.datapaths.multiscale import MultiscaleKind
+from latticeseg_hdl.design import check_buildable
 from latticeseg_hdl.verilog.emission import TOP, emit
 from latticeseg_sim.backends import four_state
 from latticeseg_sim.backends.bench import CoreBench
 from latticeseg_sim.backends.playback import play
 from latticeseg_sim.checking.regression import regression
-from latticeseg_sim.checking.verdict import Verdict, judge
+from latticeseg_sim.checking.verdict import Verdict, judge, summed
 from latticeseg_sim.compiled import compile_verilog
 from latticeseg_sim.scenario import Scenario
 from latticeseg_sim.stimulus import pictures
@@ -88,7 +92,7 @@ def random_options(rng: np.random.Generator, wide: bool = False) -> dict[str, An
         # Large enough for the size term to act.
         options |= {"boundary_weight": pick(0.1, 0.5, 2.0), "max_width": pick(20, 70), "max_height": 40}
     if core == "regularizer":
-        return options | {"classes": int(rng.integers(2, 17))}
+        return _with_ports(options | {"classes": int(rng.integers(2, 17))}, rng.spawn(1)[0])
     options |= {
         "method": pick("mrf", "mrf", *getattr(kind_of(Params(core=core)), "methods", ())),
         "stages": max(1, min(3, neurons // (lanes * classes))),
@@ -120,6 +124,24 @@ def random_options(rng: np.random.Generator, wide: bool = False) -> dict[str, An
     if core == "frame" and lanes == 1 and chance(0.6):
         options |= {"method": pick(*MultiscaleKind.methods), "converge": chance(0.5)}
         options |= {"scans": pick(1, 2, 3, 4), "levels": pick(2, 3, 6), "detail": pick(0.0, 0.5, 1.0, 0.3)}
+    return _with_ports(options, rng.spawn(1)[0])
+
+
+def _with_ports(options: dict[str, Any], rng: np.random.Generator) -> dict[str, Any]:
+    """Some of the options that add a port or change one, of those that this core can have."""
+    connectivity, pixel_format = int(rng.choice([4, 8])), str(rng.choice([*WORD_BYTES, "yuv422"]))
+    colour = {} if pixel_format == "yuv422" else {"channels": 3}
+    extras: list[tuple[float, dict[str, Any]]] = [
+        (0.3, {"objects": True, "connectivity": connectivity, "min_area": int(rng.integers(1, 4))}),
+        (0.25, {"pixel_format": pixel_format, "pixel_bits": 8, **colour}),
+        (0.2, {"overlay": True}),
+        (0.4, {"line_scan": True}),
+    ]
+    for share, extra in extras:
+        if rng.random() < share:
+            with contextlib.suppress(LatticesegError):
+                check_buildable(Params(**options | extra))
+                options = options | extra
     return options
 
 
@@ -162,20 +184,13 @@ def run_trial(trial: Trial) -> TrialResult:
         scenario.pauses |= {
             port: pictures.bursts(_LONG_SHARE, rng, int(rng.choice([1, 40]))) for port in ("input", "output")
         }
-        verdict = _added(verdict, verdict_of(scenario))
+        verdict = summed([verdict, verdict_of(scenario)])
 
     small = Scenario(design, {"output": pictures.bursts(0.7, rng)})
     for _ in range(2):
         small.send_frame(pictures.random_picture(design, rng))
     bench = CoreBench(library, monitors=four_state.every_port(library))
-    verdict = _added(verdict, judge(small, play(small.finish(), bench)))
+    verdict = summed([verdict, judge(small, play(small.finish(), bench))])
     return TrialResult(
         trial, options, verdict, four_state.replay(verilog, library, bench.monitors["ports"].take())
     )
-
-
-def _added(one: Verdict, other: Verdict) -> Verdict:
-    """The counts of both, with the complaints of the first that failed."""
-    counts = ("frames", "pixels", "pixel_updates", "mismatches", "cycles", "registers_read")
-    totals = {name: getattr(one, name) + getattr(other, name) for name in counts}
-    return dataclasses.replace(other if one.passed else one, **totals)

@@ -29,6 +29,10 @@ def legal_values(kind, option):
 
 @given(st.fixed_dictionaries({}, optional={name: legal_values(*about) for name, about in OPTIONS.items()}))
 def test_a_saved_config_rebuilds_the_parameters(path, options):
+    if options.get("pixel_format", "native") != "native":  # It rules out most values of these.
+        options = {
+            name: options[name] for name in options.keys() - {"channels", "pixel_bits", "core", "pricing"}
+        }
     storage.save_config(path, Params(**options), verilog={"prefix": 'a "b"\n'})
     assert path.read_text().startswith("version = 2\n")
     assert Params.create(**storage.load_config(path)) == Params(**options)

@@ -26,5 +26,5 @@ def test_the_draws_can_be_built_and_vary_every_hardware_option():
         name for name, (_, option) in OPTIONS.items() if option.group in (*HARDWARE_GROUPS, "bit widths")
     }
     constant = {name for name in shaping if len({getattr(params, name) for params in drawn}) == 1}
-    assert constant == {"camera", "camera_fifo"}
+    assert constant == {"camera", "camera_bus", "camera_fifo"}
     assert {params.lanes for params in drawn} == {1, 2, 4, 8}

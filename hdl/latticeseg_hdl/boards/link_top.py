@@ -19,6 +19,8 @@ def check_linkable(params: Params) -> None:
     refusals = {
         "a board's link needs the control port; turn control on": not params.control,
         "a board's link carries labels, not colours; turn palette off": params.palette,
+        "a board's link carries labels, not colours; turn overlay off": params.overlay,
+        "a board's link sends whole frames; turn line_scan off": params.line_scan,
         "a board takes its pixels from the link; turn camera off": params.camera,
     }
     for message, refused in refusals.items():
@@ -45,6 +47,8 @@ class LinkTop(Elaboratable):
         wiring.connect(m, link.ctrl, core.ctrl)
         wiring.connect(m, link.pixels, core.i)
         wiring.connect(m, core.o, link.labels)
+        if core.design.params.objects:
+            wiring.connect(m, core.objects, link.records)
         m.d.comb += link.rx.eq(chassis.input("uart:0.rx"))
         chassis.output("uart:0.tx", link.tx)
         chassis.show(link.damage | core.irq, link.traffic, core.o.valid)

@@ -17,6 +17,7 @@ def _signature(banks: RegisterMap) -> dict[str, Any]:
     return {
         "enable": Out(1),
         "freeze": Out(1),
+        "abort": Out(1),
         "pending": Out(1),
         "keep_model": Out(1),
         "apply": In(1),
@@ -100,6 +101,7 @@ class Control(wiring.Component):
         events = struct(fields("interrupts").shape(), frame_done=self.finished, error=errors.as_value().any())
         for name, raised in (("errors", errors), ("interrupts", events)):
             m.d.sync += value(name).eq(value(name) & ~written(name) | raised.as_value())
+        m.d.sync += self.abort.eq(written("abort"))
         m.d.sync += self.irq.eq((value("interrupts") & value("interrupt_enable")).any())
 
         with m.If(self.finished):

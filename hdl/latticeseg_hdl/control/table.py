@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from latticeseg.fixed.formats import NAT_FRACTION, REJECT_BITS
 from latticeseg.params import Spec
+from latticeseg.picture.pixel_formats import WORD_BYTES
 from latticeseg_hdl.control.registers import SIZE_BITS, STREAM_ERRORS, Access, Field, Register, RegisterMap
 
 IDENTITY = int.from_bytes(b"LSEG")
@@ -43,6 +44,10 @@ FEATURES = {
     "shading": ("shading", "fit"),
     "colour_table": ("pricing", "colours"),
     "cost_input": ("pricing", "input"),
+    **{name: (name, True) for name in ("objects", "overlay", "line_scan")},
+    "four_connected": ("connectivity", 4),
+    "dvp": ("camera_bus", "dvp"),
+    **{name: ("pixel_format", name) for name in WORD_BYTES},
     **{name: ("method", name) for name in ("multiscan", "pyramid")},
 }
 """The option and value that each bit of `features` stands for."""
@@ -88,3 +93,4 @@ def _housekeeping() -> Iterator[Register]:
     yield _flags("interrupts", 0x30, Access.FLAGS, "events", _INTERRUPTS)
     yield _flags("interrupt_enable", 0x34, Access.CONTROL, "the events that raise irq", _INTERRUPTS)
     yield Register("frame_count", 0x38, Access.STATUS, 32, "frames finished since reset")
+    yield Register("abort", 0x3C, Access.COMMAND, 1, "1 gives up the frame whose input is under way")

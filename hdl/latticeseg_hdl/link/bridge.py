@@ -8,7 +8,9 @@ from amaranth.lib.wiring import In, Out
 
 from latticeseg.params import Params
 from latticeseg_hdl.lib.axi_lite import AXI_LITE
+from latticeseg_hdl.link.interleaver import Interleaver
 from latticeseg_hdl.link.protocol import COMMAND, COMMAND_BYTES, WORD_BYTES, Operation, packed_label_bits
+from latticeseg_hdl.objects.layouts import RECORD_BEAT
 from latticeseg_hdl.ports import input_format, output_format
 
 
@@ -18,11 +20,12 @@ def core_ports(params: Params) -> dict[str, Any]:
         "ctrl": Out(AXI_LITE),
         "pixels": Out(input_format(params).signature()),
         "labels": In(output_format(params).signature()),
+        **({"records": In(stream.Signature(RECORD_BEAT))} if params.objects else {}),
     }
 
 
 class Bridge(wiring.Component):
-    """`results` holds register words and packed labels, in the order in which the core gave them."""
+    """`results` holds register words, packed labels and any records, as the core gave them."""
 
     def __init__(self, params: Params) -> None:
         self._params = params
@@ -32,7 +35,14 @@ class Bridge(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        self._interpret(m, self._pack_labels(m))
+        output = self._pack_labels(m)
+        if self._params.objects:
+            m.submodules.interleaver = interleaver = Interleaver()
+            wiring.connect(m, output, interleaver.labels)
+            wiring.connect(m, wiring.flipped(self.records), interleaver.records)
+            output = interleaver.o
+        wiring.connect(m, output, wiring.flipped(self.results))
+        self._interpret(m, output.valid)
         return m
 
     def _interpret(self, m: Module, labels_due: Signal) -> None:
@@ -108,16 +118,17 @@ class Bridge(wiring.Component):
                 with m.Else():
                     m.next = "beat"
 
-    def _pack_labels(self, m: Module) -> Signal:
-        """One label a clock; `last` ends a byte early. Returns whether a byte is on offer."""
+    def _pack_labels(self, m: Module) -> Any:
+        """One label a clock; `last` ends a byte early. Returns the stream of bytes."""
         labels, lanes, bits = self.labels, self._params.lanes, packed_label_bits(self._params)
         byte = Signal(8)
         slot = Signal(range(8 // bits))
         lane = Signal(range(lanes))
         due = Signal()
-        m.d.comb += [self.results.payload.eq(byte), self.results.valid.eq(due)]
+        packed = stream.Signature(8).create(path=("packed",))
+        m.d.comb += [packed.payload.eq(byte), packed.valid.eq(due)]
         with m.If(due):
-            with m.If(self.results.ready):
+            with m.If(packed.ready):
                 m.d.sync += [due.eq(0), byte.eq(0), slot.eq(0)]
         with m.Else():
             m.d.comb += labels.ready.eq(lane == lanes - 1)
@@ -128,4 +139,4 @@ class Bridge(wiring.Component):
                     lane.eq(Mux(labels.ready, 0, lane + 1)),
                     due.eq(slot.all() | (labels.ready & labels.payload.last)),
                 ]
-        return due
+        return packed

@@ -28,6 +28,7 @@ class Link(wiring.Component):
             raise LatticesegError(
                 f"the link needs {MIN_CLOCKS_PER_BIT} clocks for a bit; lower the baud rate"
             )
+
         self._params, self._clocks_per_bit, self._ram_bytes = params, clocks_per_bit, ram_bytes
         status = {"restart": Out(1, init=1), "traffic": Out(1), "damage": Out(1)}
         super().__init__({"rx": In(1, init=1), "tx": Out(1, init=1), **status, **core_ports(params)})

@@ -3,7 +3,18 @@
 import importlib.metadata
 from typing import Any
 
-from amaranth import Cat, ClockDomain, ClockSignal, Elaboratable, Instance, Module, ResetSignal, Value
+from amaranth import (
+    Cat,
+    ClockDomain,
+    ClockSignal,
+    Const,
+    Elaboratable,
+    Instance,
+    Module,
+    ResetSignal,
+    Value,
+    unsigned,
+)
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -29,15 +40,22 @@ class Top(wiring.Component):
     def __init__(self, design: Design, *, taps: bool = False) -> None:
         self.core = core = Core(design)
         self._camera = None
+        spec, kind = design.params, design.kind
         buses: dict[str, dict[str, tuple[wiring.Flow, Value]]] = {}
         if design.params.camera:
-            self._camera = Camera(design.kind.input_format, design.params.camera_fifo)
-            buses["camera"] = {
-                pin: (In, getattr(self._camera, pin)) for pin in ("clk", "vsync", "de", "data")
-            }
+            self._camera = Camera(
+                kind.input_format, spec.camera_fifo, bus_bytes=kind.bus_bytes, line_scan=spec.line_scan
+            )
+            pins = ["clk", "vsync", "de", *["enable"] * bool(kind.bus_bytes), "data"]
+            buses["camera"] = {pin: (In, getattr(self._camera, pin)) for pin in pins}
         else:
             buses["s_axis_video"] = _stream(core.i, In)
         buses["m_axis_video"] = _stream(core.o, Out)
+        if spec.tlast == "packet":
+            buses["s_axis_video"]["tkeep"] = In, core.keep
+            buses["m_axis_video"]["tkeep"] = Out, Const(-1, unsigned(kind.output_format.bits // 8))
+        if spec.objects:
+            buses["m_axis_objects"] = _stream(core.objects, Out)
         if design.params.control:
             wires = core.ctrl.signature.flatten(core.ctrl)
             buses["s_axi_ctrl"] = {name: (member.flow, value) for (name,), member, value in wires}
@@ -72,7 +90,7 @@ class Top(wiring.Component):
 
 
 def _stream(stream: Any, flow: wiring.Flow) -> dict[str, tuple[wiring.Flow, Value]]:
-    payload = {f"t{name}": (flow, stream.payload[name]) for name in ("data", "user", "last")}
+    payload = {f"t{name}": (flow, stream.payload[name]) for name, _ in stream.payload.shape()}
     return payload | {"tvalid": (flow, stream.valid), "tready": (flow.flip(), stream.ready)}
 
 
@@ -88,6 +106,7 @@ class Shipped(Elaboratable):
         self.inputs, self.outputs = (
             {name: value for name, (flow, value) in top.ports.items() if flow is way} for way in (In, Out)
         )
+        self.outputs.pop("m_axis_video_tkeep", None)  # It is a constant.
 
     def elaborate(self, platform: Any) -> Instance:
         platform.add_file(f"{TOP}.v", emit_top(self._top, TOP))

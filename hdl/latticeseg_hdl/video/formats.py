@@ -4,6 +4,8 @@ import dataclasses
 
 from amaranth.lib import data, stream
 
+from latticeseg.picture.pixel_formats import WORD_BYTES
+
 GREY, GBR = (0,), (1, 2, 0)
 
 
@@ -15,10 +17,14 @@ class BeatFormat:
     component_bits: int
     order: tuple[int, ...]
     """The image channel of each component, from the least significant: G, B, R for colour."""
+    coding: str = "native"
+    """Any other pixel format has words of its own, which hold these components."""
 
     @property
     def pixel_bits(self) -> int:
-        return self.component_bits * len(self.order)
+        return (
+            self.component_bits * len(self.order) if self.coding == "native" else 8 * WORD_BYTES[self.coding]
+        )
 
     @property
     def bits(self) -> int:

@@ -11,6 +11,7 @@ from latticeseg_hdl.lattice import layouts
 from latticeseg_hdl.lattice.geometry import Geometry
 from latticeseg_hdl.lib.beats import BeatStream, pass_tags
 from latticeseg_hdl.lib.pipeline import Pipeline, named
+from latticeseg_hdl.video.decoder import PixelDecoder
 from latticeseg_hdl.video.formats import BeatFormat
 from latticeseg_hdl.video.raster import Raster
 
@@ -25,10 +26,11 @@ class Framer(wiring.Component):
     With `packets`, `tlast` ends the frame, not each line, and bytes that `keep` lacks are missing. A `keep`
     of all zeros, as from a port left open, lacks nothing.
 
-    With `line_scan`, any line may start a frame. An `endless` frame's last row is the one that is given up.
+    With `line_scan`, any line may start a frame. When an `endless` one is given up, a row of zeros ends it.
     """
 
     delay = 2
+    """Besides the `decoder_delay` of a pixel format."""
 
     def __init__(
         self, form: BeatFormat, geometry: Geometry, pad_rows: int, *, packets: bool, line_scan: bool = False
@@ -132,11 +134,21 @@ class Framer(wiring.Component):
         pipeline = Pipeline(m)
         stepped = BeatStream(self.format.lanes, 0).create(path=("stepped",))
         m.d.comb += [stepped.valid.eq(raster.step), stepped.tag.eq(tag)]
-        pass_tags(m, stepped, self.o, self.delay)
+        framed = self._decoded(m)
+        pass_tags(m, stepped, framed, self.delay)
         blank = pipeline.register("blank", filling)
         beat = self._kept(m, held.data, parked, starts | continues, tag.keep) if packets else held.data
-        m.d.comb += self.o.data.eq(pipeline.register("pixels", Mux(blank, 0, self._in_image_order(beat))))
+        m.d.comb += framed.data.eq(pipeline.register("pixels", Mux(blank, 0, self._in_image_order(beat))))
         return m
+
+    def _decoded(self, m: Module) -> Any:
+        """The stream that leads to `o`: itself, or the words of a pixel format."""
+        form = self.format
+        if form.coding == "native":
+            return self.o
+        m.submodules.decoder = decoder = PixelDecoder(form.coding, form.lanes, len(form.order))
+        wiring.connect(m, decoder.o, wiring.flipped(self.o))
+        return decoder.i
 
     def _kept(self, m: Module, held: Value, parked: Value, used: Value, lanes: Value) -> Value:
         """`held` with zeros for its null bytes. One that belongs to any of `lanes` makes the line short."""
@@ -153,6 +165,8 @@ class Framer(wiring.Component):
 
     def _in_image_order(self, beat: Value) -> Value:
         order = self.format.order
+        if self.format.coding != "native":
+            return beat
         return Cat(
             beat.word_select(lane * len(order) + order.index(channel), self.format.component_bits)
             for lane in range(self.format.lanes)

@@ -41,19 +41,20 @@ def fifo_entry(form: BeatFormat, label_bits: int) -> data.StructLayout:
 class Output(wiring.Component):
     """`room` falls while `in_flight` more beats still fit. `finished` follows a frame's last handshake.
 
-    `tlast` ends each line with `line_last`, or else the frame. `shown` is each class's pixel.
+    `tlast` ends each line with `line_last`, or else the frame. `shown` is each class's pixel. With no
+    `label_bits` there is none, and `i` has the pixels themselves.
     """
 
     delay = 4
 
-    def __init__(self, form: BeatFormat, label_bits: int, in_flight: int, *, line_last: bool) -> None:
+    def __init__(self, form: BeatFormat, label_bits: int | None, in_flight: int, *, line_last: bool) -> None:
         self.format, self.line_last = form, line_last
-        self.entry = fifo_entry(form, label_bits)
+        self.entry = fifo_entry(form, label_bits or form.pixel_bits)
         self.fifo = SyncFIFOBuffered(width=self.entry.size, depth=fifo_depth(in_flight) + 1)
-        shown = data.ArrayLayout(form.pixel_bits, 2**label_bits)
+        shown = data.ArrayLayout(form.pixel_bits, 2**label_bits if label_bits else 0)
         super().__init__(
             {
-                "i": In(BeatStream(self.format.lanes, label_bits)),
+                "i": In(BeatStream(self.format.lanes, label_bits or form.pixel_bits)),
                 "o": Out(self.format.signature()),
                 "shown": In(shown, init=shown_as(range(shown.length), form)),
                 "room": Out(1),
@@ -104,6 +105,8 @@ class Output(wiring.Component):
         m.d.sync += self.finished.eq(o.valid & o.ready & ends_frame)
         pixels = (
             select(((label == k) & ~pad for k in range(len(self.shown))), self.shown)
+            if len(self.shown)
+            else Mux(pad, 0, label)
             for label, pad in zip(entry.labels, Cat(0, entry.padding), strict=True)
         )
         m.d.comb += [

@@ -6,14 +6,15 @@ from amaranth import Cat, Module, Mux, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from latticeseg.fixed.overlay import OPAQUE
+from latticeseg.fixed.overlay import OPACITY_BITS
 from latticeseg_hdl.lib.arithmetic import select
 from latticeseg_hdl.lib.beats import BeatStream, in_frame, pass_tags
 from latticeseg_hdl.lib.line_buffer import LineBuffer
 from latticeseg_hdl.lib.pipeline import Pipeline, Timed
+from latticeseg_hdl.video.formats import GBR
 
-TINT = data.StructLayout({"blue": 8, "green": 8, "red": 8, "opacity": range(OPAQUE + 1)})
-COLOUR = data.ArrayLayout(8, 3)
+COLOUR = data.ArrayLayout(8, len(GBR))
+"""As the output port has it."""
 
 
 class Overlay(wiring.Component):
@@ -27,8 +28,9 @@ class Overlay(wiring.Component):
             {
                 "pixels": In(BeatStream(lanes, pixel)),
                 "i": In(BeatStream(lanes, range(labels))),
-                "tints": In(data.ArrayLayout(TINT.size, labels)),
-                "o": Out(BeatStream(lanes, COLOUR)),
+                "colours": In(data.ArrayLayout(COLOUR.size, labels)),
+                "opacities": In(data.ArrayLayout(OPACITY_BITS, labels)),
+                "o": Out(BeatStream(lanes, COLOUR.size)),
             }
         )
 
@@ -44,11 +46,12 @@ class Overlay(wiring.Component):
         ]
         pass_tags(m, self.i, self.o, self.delay)
         for label, picture, shown in zip(self.i.data, kept(lines.o), self.o.data, strict=True):
-            picked = pipeline.register("picked", Cat(label == k for k in range(len(self.tints))))
-            tint = TINT(pipeline.register("tint", select(picked, self.tints)))
-            for c, colour in enumerate((tint.red, tint.green, tint.blue)):
-                blend = self._blend(pipeline, picture[c % self.channels], colour, tint.opacity)
-                m.d.comb += shown[c].eq(pipeline.at(blend, self.delay))
+            picked = pipeline.register("picked", Cat(label == k for k in range(len(self.colours))))
+            colour = COLOUR(pipeline.register("colour", select(picked, self.colours)))
+            opacity = pipeline.register("opacity", select(picked, self.opacities))
+            for n, channel in enumerate(GBR):
+                blend = self._blend(pipeline, picture[channel % self.channels], colour[n], opacity)
+                m.d.comb += COLOUR(shown)[n].eq(pipeline.at(blend, self.delay))
         return m
 
     def _blend(self, pipeline: Pipeline, level: Value, colour: Value, opacity: Value) -> Timed:

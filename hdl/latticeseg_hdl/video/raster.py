@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Signal
+from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -18,7 +18,8 @@ class Raster(wiring.Component):
 
     `rewind` returns to the first beat. `size` must have been steady for a clock before it.
 
-    With `line_scan`, a frame may be `endless`: it has no last row until `cut`, in a clock with no `step`.
+    With `line_scan`, a frame may be `endless`: its last row is the first to begin after `cut`, which comes
+    in a clock with no `step`.
     """
 
     def __init__(self, geometry: Geometry, most_pad_rows: int, *, line_scan: bool = False) -> None:
@@ -60,12 +61,17 @@ class Raster(wiring.Component):
         def enter_row(is_bottom: Any) -> list[Any]:
             return [bottom.eq(is_bottom), final_row.eq(is_bottom & (self.pad_rows == 0))]
 
-        def by_height(is_bottom: Any) -> Any:
-            return is_bottom & ~self.endless if self.line_scan else is_bottom
+        only_row, next_is_bottom = size.height == 1, rows_left == 2
+        if self.line_scan:
+            within_row, ending = Signal(), Signal()
+            m.d.sync += ending.eq((ending | self.cut) & ~self.rewind)
+            with m.If(self.step):
+                m.d.sync += within_row.eq(~last)
+            only_row, next_is_bottom = only_row & ~self.endless, Mux(self.endless, ending, next_is_bottom)
 
         with m.If(self.rewind):
             m.d.sync += [top.eq(1), pad.eq(0), rows_left.eq(size.height), pads_left.eq(self.pad_rows)]
-            m.d.sync += enter_row(by_height(size.height == 1))
+            m.d.sync += enter_row(only_row)
         with m.Elif(self.step & last):
             m.d.sync += [top.eq(0), rows_left.eq(rows_left - 1)]
             with m.If(bottom | pad):
@@ -76,9 +82,9 @@ class Raster(wiring.Component):
                     final_row.eq(pads_left == 1),
                 ]
             with m.Else():
-                m.d.sync += enter_row(by_height(rows_left == 2))
+                m.d.sync += enter_row(next_is_bottom)
         if self.line_scan:
-            with m.Elif(self.cut & self.endless & ~pad):
+            with m.Elif(self.cut & self.endless & ~pad & ~within_row):
                 m.d.sync += enter_row(1)
 
         m.d.comb += [

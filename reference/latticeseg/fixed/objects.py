@@ -68,7 +68,7 @@ def frame_records(
     pieces = np.zeros(labels.shape, np.intp)
     names: list[int] = []
     neighbours = ndimage.generate_binary_structure(2, form.connectivity // 4)
-    for label in range(int(labels.max(initial=0)) + 1):
+    for label in np.flatnonzero(np.bincount(labels[labels >= 0])).tolist():
         if report >> label & 1:
             found, count = ndimage.label(labels == label, neighbours)
             np.add(found, len(names), out=pieces, where=found > 0)
@@ -107,3 +107,22 @@ def frame_records(
     records["flags"][-1] = RecordFlag.CLOSING | RecordFlag.ABORTED * aborted
     records["area"][-1], records["top"][-1] = len(sent) % 2**32, len(labels) % 2**form.row_bits
     return records
+
+
+def objects_of(records: np.ndarray) -> np.ndarray:
+    """The pieces among `records`, with the fields of `latticeseg.objects`."""
+    pieces = records[records["flags"] & RecordFlag.CLOSING == 0]
+    names = ("label", "area", "left", "top", "width", "height")
+    label, area, left, top, width, height = (pieces[name].astype(np.int64) for name in names)
+    fields = [
+        label,
+        area,
+        left,
+        top,
+        left + width,
+        top + height,
+        pieces["sum_x"] / area,
+        pieces["sum_y"] / area,
+    ]
+    whole = [(name, np.int64) for name in ("label", "area", "left", "top", "right", "bottom")]
+    return np.asarray(np.rec.fromarrays(fields, [*whole, ("x", np.float64), ("y", np.float64)]))

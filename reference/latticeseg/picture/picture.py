@@ -13,6 +13,7 @@ from latticeseg.picture.declared import declared_bits, has_features
 from latticeseg.picture.masks import UNMASKED, Masking, either, fill_hidden, own_masks
 from latticeseg.picture.outliers import stray_pixels
 from latticeseg.picture.page import pillow_page
+from latticeseg.picture.pixel_formats import decode, encode
 from latticeseg.picture.scale import Scale, choose_scale
 
 MAX_PIXELS = 2**28
@@ -38,6 +39,8 @@ class Picture:
     """`(H, W)` mask of the pixels that are transparent, masked or `void`, or None if there are none."""
     void: np.ndarray | None = None
     """`(H, W)` mask of the hidden pixels that have no data, and so get no label."""
+    pixel_format: str = "native"
+    """What the levels have passed through."""
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -53,7 +56,20 @@ class Picture:
         levels = with_channels(scale.levels(self.values), self.channels)
         return dataclasses.replace(
             self, levels=levels, bits=scale.bits, variance_floor=scale.resolution**2, scale=scale
-        )
+        ).through(self.pixel_format)
+
+    def through(self, pixel_format: str) -> Self:
+        """What a core makes of this 8-bit picture when it comes in that format."""
+        if pixel_format == "native":
+            return self
+        levels = decode(encode(self.codes().astype(np.uint8), pixel_format), pixel_format, self.channels)
+        return dataclasses.replace(self, levels=levels, pixel_format=pixel_format)
+
+    def sent(self) -> np.ndarray:
+        """The codes to send to a core: those from before the pixel format, which packs them again."""
+        if self.pixel_format == "native":
+            return self.codes()
+        return dataclasses.replace(self, pixel_format="native").in_scale(self.scale).codes()
 
     def tame_values(self) -> np.ndarray:
         """What the levels stand for: the image's own values where they saturate, unless those are wild."""

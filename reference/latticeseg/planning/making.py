@@ -58,6 +58,7 @@ def plan(
     model = known and known.in_scale(picture.scale)
     height, width = picture.shape
     params = params.replace(channels=picture.channels, pixel_bits=picture.bits).for_frame(width, height)
+    picture, empty = picture.through(params.pixel_format), empty and empty.through(params.pixel_format)
     if params.method == "regions":
         refuse_for_regions(model=model, flat=flat, marks=marks, logits=logits)
         return Plan(picture, params.replace(classes=params.classes if params.classes != "auto" else 2), None)

@@ -50,6 +50,7 @@ class Camera:
             if self.shading is not None:
                 self.shading = self.shading.rescaled(gain, shift, picture.scale.top)
         self.scale, self.channels = picture.scale, picture.channels
+        picture = picture.through(self.params.replace(channels=picture.channels).pixel_format)
         shading = carried_over(self.shading, picture, classes, None)
         return picture if shading is None else correct(picture, shading), gain, shift
 

@@ -5,7 +5,16 @@ from collections.abc import Callable
 import numpy as np
 
 from latticeseg._support.errors import LatticesegError
-from latticeseg_sim.backends.ports import CAMERA_PINS, CONTROL, INPUT, OUTPUT, OUTPUT_STREAMS, payload
+from latticeseg_sim.backends.ports import (
+    CAMERA_PINS,
+    CONTROL,
+    HELD_HIGH,
+    INPUT,
+    OBJECTS,
+    OUTPUT,
+    OUTPUT_STREAMS,
+    payload,
+)
 from latticeseg_sim.compiled import Library, Simulator, Sink, Source, Transfers
 from latticeseg_sim.compiled.simulator import PERIOD_PS
 from latticeseg_sim.stimulus.vectors import Beats
@@ -24,7 +33,7 @@ class HangError(LatticesegError):
 
 
 GUARDS = {
-    **dict.fromkeys(payload(OUTPUT), f"{OUTPUT}_tvalid"),
+    **{port: f"{stream}_tvalid" for stream in OUTPUT_STREAMS.values() for port in payload(stream)},
     **dict.fromkeys([f"{CONTROL}_rdata", f"{CONTROL}_rresp"], f"{CONTROL}_rvalid"),
     f"{CONTROL}_bresp": f"{CONTROL}_bvalid",
 }
@@ -47,7 +56,8 @@ class CoreBench:
     ) -> None:
         clocks = {"aclk": PERIOD_PS} | ({"camera_clk": camera_period} if camera_period else {})
         self.simulator = simulator = Simulator(library, clocks)
-        for name, value in (inputs or {}).items():
+        ones = {name: -1 for name in HELD_HIGH if name in library.widths}
+        for name, value in (ones | (inputs or {})).items():
             simulator[name] = value
         self.monitors = {name: simulator.sink(*wires) for name, wires in (monitors or {}).items()}
         self.patience = patience
@@ -108,6 +118,11 @@ class CoreBench:
         taken, (data, user, last) = self.sink.take(), payload(OUTPUT)
         self._received += len(taken)
         return Beats(taken.bytes[data], taken[user] > 0, taken[last] > 0)
+
+    def records(self) -> Beats:
+        """The beats of `m_axis_objects` since the last call."""
+        taken, (data, _, last) = self.sinks["objects"].take(), payload(OBJECTS)
+        return Beats(taken.bytes[data], np.zeros(len(taken), bool), taken[last] > 0)
 
     def write(self, address: int, value: int, strobes: int = 0b1111) -> None:
         self.requests["aw"].send({f"{CONTROL}_awaddr": address})

@@ -14,7 +14,7 @@ from cocotbext.axi import AxiLiteBus, AxiLiteMaster, AxiResp
 from cocotbext.axi.stream import define_stream
 
 from latticeseg_sim.backends.bench import RESET_CYCLES
-from latticeseg_sim.backends.ports import CAMERA_PINS, CONTROL, INPUT, OUTPUT_STREAMS, port_faults
+from latticeseg_sim.backends.ports import CAMERA_PINS, CONTROL, HELD_HIGH, INPUT, OUTPUT_STREAMS, port_faults
 from latticeseg_sim.backends.watcher import Watcher
 from latticeseg_sim.compiled.simulator import PERIOD_PS
 from latticeseg_sim.stimulus import script
@@ -60,6 +60,8 @@ class Bench:
         if period := self.script.camera_period:
             self.set_pins(0, 0, 0)
             Clock(self.dut.camera_clk, period + period % 2, "ps").start(start_high=False)
+        for port in (getattr(self.dut, name) for name in HELD_HIGH if hasattr(self.dut, name)):
+            port.value = 2 ** len(port) - 1
         self.set_ready()
         await self.reset()
         cocotb.start_soon(self.watch())
@@ -77,9 +79,12 @@ class Bench:
                     beats.numbers(), beats.user.tolist(), beats.last.tolist(), strict=True
                 ):
                     self.source.send_nowait(VideoBeat(tdata=data, tuser=user, tlast=last))
-            case script.Await(outputs):
+            case script.Await(outputs, records):
                 taken = self.input.cycles if self.input else []
-                while len(taken) < self.sent or len(self.outputs["output"].beats) < outputs:
+                due = {"output": outputs, "objects": records}
+                while len(taken) < self.sent or any(
+                    len(each.beats) < due[name] for name, each in self.outputs.items()
+                ):
                     await RisingEdge(self.dut.aclk)
             case script.Idle(cycles) if cycles:
                 self.progress += cycles
@@ -161,6 +166,8 @@ class Bench:
 
     def collect(self) -> None:
         self.seen.outputs.append(self.outputs["output"].take())
+        if "objects" in self.outputs:
+            self.seen.records.append(self.outputs["objects"].take())
 
     def finish(self) -> Observation:
         self.collect()

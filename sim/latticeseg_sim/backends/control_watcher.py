@@ -54,6 +54,8 @@ class ControlWatcher:
             self._oracle.withdraw()
         elif name == "control":
             self._oracle.frozen = bool(register.unpack(self._values[name])["freeze"])
+        elif name == "abort" and word & mask & 1:
+            self._oracle.abort()
         elif name == "commit" and (command := register.unpack(word & mask))["apply"]:
             self._commit(bool(command["keep_model"]))
 

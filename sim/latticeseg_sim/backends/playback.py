@@ -18,7 +18,7 @@ def play(played: Script, bench: CoreBench) -> Observation:
             _act(action, bench, seen)
     except HangError as error:
         seen.hang = str(error)
-    seen.outputs.append(bench.receive())
+    _collect(bench, seen)
     for name, sink in (bench.sinks | bench.responses).items():
         if sink.violations:
             seen.faults.append(f"the {name} channel changed or withdrew an offer before it was taken")
@@ -30,14 +30,22 @@ def play(played: Script, bench: CoreBench) -> Observation:
     return seen
 
 
+def _collect(bench: CoreBench, seen: Observation) -> None:
+    seen.outputs.append(bench.receive())
+    if "objects" in bench.sinks:
+        seen.records.append(bench.records())
+
+
 def _act(action: script.Action, bench: CoreBench, seen: Observation) -> None:
     match action:
         case script.Send(beats, not_before):
             seen.send_cycles.append(bench.source.cycle)
             bench.send(beats, bench.source.cycle + not_before)
-        case script.Await(outputs):
+        case script.Await(outputs, records):
             bench.wait(bench.source, bench.source.queued, "taking an input beat")
             bench.wait(bench.sink, sum(map(len, seen.outputs)) + outputs, "an output beat")
+            if records:
+                bench.wait(bench.sinks["objects"], sum(map(len, seen.records)) + records, "a record")
         case script.Idle(cycles):
             bench.simulator.run(cycles)
         case script.Write(address, value, strobes):
@@ -49,7 +57,7 @@ def _act(action: script.Action, bench: CoreBench, seen: Observation) -> None:
             seen.values.append((bench.simulator.cycle, bench.simulator["irq"]))
         case script.Reset():
             bench.reset()
-            seen.outputs.append(bench.receive())
+            _collect(bench, seen)
 
 
 def _read(action: script.Read, bench: CoreBench) -> int:

@@ -6,15 +6,18 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from latticeseg._support.errors import LatticesegError
+from latticeseg.fixed.objects import RECORD
 from latticeseg_hdl.design import Design
 from latticeseg_hdl.lib.axi_lite import AXI_LITE
 from latticeseg_sim.compiled import Sources
 
 CONTROL = "s_axi_ctrl"
-INPUT, OUTPUT = "s_axis_video", "m_axis_video"
-OUTPUT_STREAMS = {"output": OUTPUT}
+INPUT, OUTPUT, OBJECTS = "s_axis_video", "m_axis_video", "m_axis_objects"
+OUTPUT_STREAMS = {"output": OUTPUT, "objects": OBJECTS}
 """The prefix of each stream that a core may put out, by its channel's name in a script's pauses."""
 CAMERA_PINS = ["camera_data", "camera_vsync", "camera_de"]
+HELD_HIGH = ["camera_enable", f"{INPUT}_tkeep"]
+"""The inputs that a bench ties to ones, if the core has them."""
 
 _NOT_CODE = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"', re.DOTALL)
 _MODULE = re.compile(r"\bmodule\s+(\w+)([^;]*);(.*?)\bendmodule\b", re.DOTALL)
@@ -29,6 +32,12 @@ def stream_ports(stream: str, bits: int) -> dict[str, int]:
     return {f"{stream}_{name}": width for name, width in {"tdata": bits, **flags}.items()}
 
 
+def record_ports(stream: str = OBJECTS) -> dict[str, int]:
+    return {
+        name: bits for name, bits in stream_ports(stream, 8 * RECORD.itemsize).items() if "_tuser" not in name
+    }
+
+
 def ports_of(design: Design) -> dict[str, int]:
     """The width of each."""
     kind = design.kind
@@ -36,8 +45,12 @@ def ports_of(design: Design) -> dict[str, int]:
     if design.params.camera:
         ports |= dict.fromkeys(["camera_clk", *CAMERA_PINS], 1)
         ports["camera_data"] = kind.input_format.pixel_bits
+        if kind.bus_bytes:
+            ports |= {"camera_data": 8, "camera_enable": 1}
     else:
         ports |= stream_ports(INPUT, kind.input_format.bits)
+    if design.params.objects:
+        ports |= record_ports()
     if design.params.control:
         ports |= {f"{CONTROL}_{name}": member.shape for name, member in AXI_LITE.members.items()}
         ports["irq"] = 1

@@ -12,7 +12,16 @@ from latticeseg_hdl.design import Design
 from latticeseg_hdl.verilog import emission
 
 # These only set registers, or steer the fit.
-_LOADABLE = ("smoothness", "edge_threshold", "max_iterations", "tolerance", "patience", "seed", "start")
+_LOADABLE = (
+    "smoothness",
+    "edge_threshold",
+    "max_iterations",
+    "tolerance",
+    "patience",
+    "seed",
+    "start",
+    "min_area",
+)
 
 
 def verilog_of(design: Design, taps: bool = False) -> str:

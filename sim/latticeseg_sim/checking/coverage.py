@@ -69,7 +69,7 @@ def goals_of(design: Design) -> set[Bin]:
             "short_line": spans_beats,
             "long_line": True,
             "early_start": streams and spans_beats,
-            "missing_start": params.tlast != "packet",
+            "missing_start": params.tlast != "packet" and not params.line_scan,
             "bad_settings": params.control,
             "overflow": params.control and params.camera,
         },
@@ -89,7 +89,7 @@ def reached_by(scenario: Scenario, seen: Observation) -> set[Bin]:
     for stretch, beats in zip(scenario.stretches, seen.outputs, strict=True):
         left = len(beats)
         for frame in stretch.frames:
-            if left > 0 and frame.labels.shape == (design.height, design.width):
+            if left > 0 and frame.width == design.width and (frame.endless or frame.height == design.height):
                 reached.add(_FROM_RESET)
             if (left := left - len(frame.beats)) >= 0:
                 reached |= {("sizes", name) for name, holds in _SIZES.items() if holds(frame)}

@@ -121,12 +121,13 @@ class Parts(Regression):
     def stalls(self) -> None:
         """Every channel pauses, and the sink for long enough to fill the core."""
         scenario, full = self.scenario, 4 * self.design.kind.in_flight
-        scenario.pauses = {name: pictures.bursts(0.7, self.rng) for name in script.CHANNELS}
+        scenario.pauses = {
+            name: pictures.bursts(0.7, self.rng) for name in script.channels(self.params.objects)
+        }
         scenario.pauses["output"] = np.append(np.zeros(full, bool), pictures.bursts(0.8, self.rng)[-full:])
         if isinstance(scenario, PinScenario):
-            del scenario.pauses["input"]
-            scenario.pauses["output"] = np.array([1, 1, 1, 0])
-            scenario.camera_period = PinScenario(self.design, scenario.pauses).camera_period
+            paused = PinScenario(self.design, scenario.pauses | {"output": np.array([1, 1, 1, 0])})
+            scenario.pauses, scenario.camera_period = paused.pauses, paused.camera_period
         across = timing.line_beats(self.params, min(8 * self.params.lanes, self.params.max_width))
         self.load((2 * full // across, 8 * self.params.lanes))
         self.frames(2)
@@ -179,13 +180,15 @@ _PARTS: dict[str, Callable[[Parts], None]] = {
     "stalls": Parts.stalls,
     "broken-frames": Parts.each_error,
     "resets": Parts.resets,
+    "aborts": Parts.aborts,
+    "objects": Parts.crowds,
     "camera": Parts.camera,
     # The long ones come last, beside the images, so that no short one waits behind them for a core.
     "sizes": Parts.all_sizes,
     "reset-values": Parts.reset_values,
 }
-_NEED_CONTROL = {"registers", "sizes", "commits"}
-NEED_STREAM = {"commits", "broken-frames", "resets"}
+_NEED_CONTROL = {"registers", "sizes", "commits", "aborts", "objects"}
+NEED_STREAM = {"commits", "broken-frames", "resets", "aborts"}
 """These cut frames up, which a camera's adapter would mend."""
 _UNPAUSED = {"reset-values", "corners"}
 
@@ -195,7 +198,9 @@ def parts_of(design: Design) -> list[str]:
     return [
         name
         for name in _PARTS
-        if (params.control or name not in _NEED_CONTROL) and (params.camera or name != "camera")
+        if (params.control or name not in _NEED_CONTROL)
+        and (params.camera or name != "camera")
+        and (params.objects or name != "objects")
     ]
 
 
@@ -207,7 +212,9 @@ def part_scenario(design: Design, name: str, seed: int, compiled: bool = True) -
     """One part, under random pauses. It is the same whichever others run."""
     rng = np.random.default_rng([seed, zlib.crc32(name.encode())])
     pauses = (
-        {} if name in _UNPAUSED else {channel: pictures.random_pauses(rng) for channel in script.CHANNELS}
+        {}
+        if name in _UNPAUSED
+        else {channel: pictures.random_pauses(rng) for channel in script.channels(design.params.objects)}
     )
     if design.params.camera:
         pauses.pop("output", None)

@@ -5,7 +5,10 @@ import dataclasses
 import numpy as np
 
 from latticeseg.fixed.hopfield import NARROW_BAND_ROWS, NARROW_WIDTH
+from latticeseg.fixed.objects import EVERY_CLASS
+from latticeseg.fixed.overlay import OPACITY_BITS
 from latticeseg.picture.shading import LEAST_CELL
+from latticeseg_hdl.control.port_banks import PortSettings
 from latticeseg_hdl.control.registers import Access
 from latticeseg_hdl.design import Design
 from latticeseg_sim.oracle import Settings, input_beats
@@ -24,7 +27,11 @@ def regression(design: Design, seed: int, side: int = 12, rounds: int = 1) -> Sc
     """
     rng = np.random.default_rng(seed)
     test = Regression(
-        Scenario(design, {name: pictures.random_pauses(rng) for name in script.CHANNELS}), rng, side
+        Scenario(
+            design, {name: pictures.random_pauses(rng) for name in script.channels(design.params.objects)}
+        ),
+        rng,
+        side,
     )
     if design.params.control:
         test.registers()
@@ -51,8 +58,16 @@ def random_settings(design: Design, shape: tuple[int, int], rng: np.random.Gener
         changes["adapt_rate"] = 0.5 ** rng.choice([0, 1, int(rng.integers(8))])
         changes["adapt_limit"] = rng.choice([0.02, 1, rng.random()])
         frozen = int(rng.integers(2**params.classes) * (rng.random() < 0.3))
+    ports = PortSettings()
+    if params.objects:
+        changes["min_area"] = int(rng.choice([1, 1, 1, 2, 3, 9, 1 << int(rng.integers(32))]))
+        ports = PortSettings(report=int(rng.choice([ports.report, int(rng.integers(2**params.neurons))])))
+    if params.overlay:
+        ports = dataclasses.replace(
+            ports, opacities=tuple(rng.integers(2**OPACITY_BITS, size=params.neurons).tolist())
+        )
     model = pictures.random_model(params, rng, numbered=rng.random() < 0.5)
-    settings = Settings(params.replace(**changes), shape, model, frozen=frozen)
+    settings = Settings(params.replace(**changes), shape, model, frozen=frozen, ports=ports)
     if design.kind.shaded:
         return dataclasses.replace(settings, grid=pictures.random_grid(design, shape, rng))
     return settings
@@ -76,6 +91,10 @@ class Regression:
             self.drifts(18)
         self.broken_frames()
         self.reset_in_flight()
+        if self.params.control:
+            self.aborts()
+        if self.params.control and self.params.objects:
+            self.crowds()
 
     def picture(self) -> np.ndarray:
         settings = self.scenario.oracle.settings
@@ -219,6 +238,38 @@ class Regression:
                 self.frames(1)
         self.frames(1)
 
+    def aborts(self) -> None:
+        """A frame is given up at any beat, and its source may go on. An endless one outgrows its height."""
+        scenario, rng = self.scenario, self.rng
+        for endless in [False] * 2 + [True] * 6 * self.params.line_scan:
+            settings = self.settings()
+            scenario.commit(
+                dataclasses.replace(settings, ports=dataclasses.replace(settings.ports, endless=endless))
+            )
+            beats = input_beats(np.concatenate([self.picture() for _ in range(1 + 3 * endless)]), self.params)
+            if self.params.line_scan and rng.random() < 0.5:
+                beats.user[:] = False
+            if endless and rng.random() < 0.3:
+                beats = pictures.break_frame(beats, rng.choice(["short_line", "long_line"]), rng)
+            cut = int(rng.integers(len(beats))) + 1 if rng.random() < 0.8 else len(beats)
+            scenario.send(beats[:cut])
+            scenario.abort()
+            if cut < len(beats) and rng.random() < 0.6:
+                scenario.send(beats[cut:])
+            self.frames(1)
+
+    def crowds(self) -> None:
+        """Specks that the lattice leaves, so many that the object finder holds the input back."""
+        for _ in range(3):
+            settings = self.settings((4 * self.side, 3 * self.side))
+            params = settings.params.replace(smoothness=0.1, min_area=1)
+            ports = dataclasses.replace(settings.ports, report=EVERY_CLASS)
+            self.scenario.commit(dataclasses.replace(settings, params=params, ports=ports))
+            self.scenario.send_frame(
+                pictures.specked_picture(params, settings.model, settings.shape, self.rng)
+            )
+        self.check()
+
     def reset_in_flight(self) -> None:
         beats = input_beats(self.picture(), self.params)
         self.scenario.send(beats[: self.rng.integers(len(beats) // 2, 2 * len(beats)) + 1])
@@ -242,6 +293,7 @@ class Regression:
             ):
                 scenario.write(register.name, _ALL_ONES)
                 scenario.expect(register.name, register.reset)
+        scenario.abort()  # With no frame, it does nothing.
         unmapped = sorted(set(range(0, 4096, 4)) - {register.address for register in table})
         for address in self.rng.choice(unmapped, 4).tolist():
             scenario.actions += [

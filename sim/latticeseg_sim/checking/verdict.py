@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from latticeseg.fixed.objects import RECORD, RecordFlag
 from latticeseg_hdl.ports import output_format
 from latticeseg_sim.oracle import Frame
-from latticeseg_sim.scenario import Scenario
+from latticeseg_sim.scenario import Scenario, Stretch
 from latticeseg_sim.stimulus import script
 from latticeseg_sim.stimulus.script import Observation
 from latticeseg_sim.stimulus.vectors import Beats
@@ -45,6 +46,8 @@ class Verdict:
     pixels: int = 0
     pixel_updates: int = 0
     mismatches: int = 0
+    objects: int = 0
+    """The records of objects that were checked. Closing records are checked too, and not counted."""
     cycles: int = 0
     """From the first input beat to the last output beat."""
     registers_read: int = 0
@@ -70,7 +73,7 @@ class Verdict:
 
 def summed(verdicts: Sequence[Verdict]) -> Verdict:
     """The counts of all, with the complaints of the first that failed."""
-    counts = ("frames", "pixels", "pixel_updates", "mismatches", "cycles", "registers_read")
+    counts = ("frames", "pixels", "pixel_updates", "mismatches", "objects", "cycles", "registers_read")
     first = min(verdicts, key=lambda each: (each.passed, not each.waveform), default=Verdict())
     totals: dict = {name: sum(getattr(each, name) for each in verdicts) for name in counts}
     return dataclasses.replace(first, hung=any(each.hung for each in verdicts), **totals)
@@ -92,6 +95,9 @@ def judge(scenario: Scenario, seen: Observation) -> Verdict:
         if len(beats):
             suspects, cycles = [*suspects, int(cycles[0])], cycles[len(beats) :]
             verdict.faults.append(f"{len(beats)} beats came out after the last frame")
+    for index, (stretch, sent) in enumerate(zip(scenario.stretches, seen.records, strict=False)):
+        earlier = sum(len(each.frames) for each in scenario.stretches[:index])
+        _judge_records(stretch, sent, earlier, verdict)
     looks = (action for action in scenario.actions if isinstance(action, script.Read | script.Interrupt))
     for look, (cycle, value) in zip(looks, seen.values, strict=False):
         verdict.registers_read += 1
@@ -102,6 +108,26 @@ def judge(scenario: Scenario, seen: Observation) -> Verdict:
         suspects.append(int(max([0, *seen.input_cycles[-1:], *seen.output_cycles[-1:]])))
     verdict.first_cycle = min(suspects, default=None)
     return verdict
+
+
+def _judge_records(stretch: Stretch, sent: Beats, earlier_frames: int, verdict: Verdict) -> None:
+    """Only the first fault is told, since one record too many or too few shifts all the others."""
+    found = np.ascontiguousarray(sent.data).view(RECORD)[:, 0]
+    if not np.array_equal(sent.last, found["flags"] & RecordFlag.CLOSING > 0):
+        verdict.faults.append("the records' tlast does not mark the closing ones")
+    if len(found) < stretch.records_due:
+        verdict.faults.append(f"{len(found)} records came out, not {stretch.records_due}")
+    for index, frame in enumerate(stretch.frames, earlier_frames):
+        came, found = found[: len(frame.records)], found[len(frame.records) :]
+        verdict.objects += min(len(came), len(frame.records) - 1)
+        for n in np.flatnonzero(came != frame.records[: len(came)])[:1]:
+            name = next(name for name in RECORD.names or () if came[n][name] != frame.records[n][name])
+            verdict.faults.append(
+                f"frame {index}, record {n}: {name} is {came[n][name]}, not {frame.records[n][name]}"
+            )
+            return
+    if len(found):
+        verdict.faults.append(f"{len(found)} records came out after the last frame's")
 
 
 def _judge_frame(frame: Frame, beats: Beats, whole: bool, verdict: Verdict) -> np.ndarray:
@@ -129,7 +155,7 @@ def _judge_frame(frame: Frame, beats: Beats, whole: bool, verdict: Verdict) -> n
             each.data.reshape(-1, size)[y * wrong.shape[1] + x].tobytes() for each in (beats, expected)
         )
         values = int.from_bytes(found, "little"), int.from_bytes(wanted, "little")
-        what = "colour" if frame.params.palette else "label"
+        what = "colour" if frame.params.palette or frame.params.overlay else "label"
         verdict.first_difference = Difference(verdict.frames, x, y, what, *values)
     verdict.frames += 1
     return wrong_beats | (beats.user != expected.user) | (beats.last != expected.last)

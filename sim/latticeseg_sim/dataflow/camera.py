@@ -8,11 +8,10 @@ from latticeseg._support.errors import LatticesegError
 from latticeseg.lattice.stopping import StopRule
 from latticeseg_hdl import timing as closed_form
 from latticeseg_hdl.design import Design
-from latticeseg_hdl.ports import input_format
 from latticeseg_hdl.video.rasters import VideoTiming
 from latticeseg_sim.compiled.simulator import PERIOD_PS
 from latticeseg_sim.oracle import input_beats
-from latticeseg_sim.scenario import Scenario
+from latticeseg_sim.scenario import RUN_CYCLES, Scenario
 from latticeseg_sim.stimulus import script
 from latticeseg_sim.stimulus.vectors import Beats, camera_pins
 
@@ -26,7 +25,7 @@ def roomy_timing(design: Design) -> VideoTiming:
     """Blanking in which a core on the pixel clock always finishes its frame."""
     params, width, height = design.params, design.width, design.height
     period = closed_form.frame_period(params, width, height, StopRule.of(params, width * height).max_passes)
-    line_clocks = width + 2 * _SYNC_CLOCKS
+    line_clocks = width * (RUN_CYCLES if params.objects else 1) + 2 * _SYNC_CLOCKS
     return VideoTiming(width, height, line_clocks, height + period // line_clocks + 2, 60)
 
 
@@ -40,7 +39,8 @@ def send_through_queue(
     arrivals = timing.beat_cycles(len(frames), params.lanes, clock_mhz)
     arrivals -= arrivals[0]
     _wait_until_ready(scenario)
-    scenario.send(Beats.joined(input_beats(pixels, params) for pixels in frames), arrivals)
+    scenario.send(_as_stream(scenario, frames), arrivals)
+    scenario.end_endless_frame()
     return arrivals
 
 
@@ -48,20 +48,30 @@ def send_through_pins(
     scenario: Scenario, frames: Sequence[np.ndarray], timing: VideoTiming, clock_mhz: float
 ) -> None:
     """Drive the vsync, DE and data pins of a core with a camera port, on the camera's own clock."""
-    if (
-        timing.line_clocks == timing.width
-        or (timing.lines - timing.height) * timing.line_clocks < _SYNC_CLOCKS
+    between_frames = (timing.lines - timing.height) * timing.line_clocks
+    if timing.line_clocks == timing.width or (
+        between_frames < _SYNC_CLOCKS and not scenario.oracle.settings.endless
     ):
         raise LatticesegError("a camera port needs blanking after each line and frame; give larger totals")
-    params, width = scenario.design.params, timing.width
-    scenario.camera_period = round(PERIOD_PS * clock_mhz / timing.pixel_mhz)
+    kind = scenario.design.kind
+    steps = max(len(kind.bus_bytes), 1)
+    scenario.camera_period = round(PERIOD_PS * clock_mhz / timing.pixel_mhz / steps)
     _wait_until_ready(scenario)
-    clocks = timing.pixel_clocks(len(frames), np.arange(width + 1)).reshape(len(frames), -1) + _SYNC_CLOCKS
-    pins = Beats.joined(camera_pins(pixels, input_format(params)) for pixels in frames)
+    lines = steps * timing.pixel_clocks(len(frames), np.zeros(1, int))[:, None] + _SYNC_CLOCKS
+    clocks = (lines + np.arange(steps * timing.width + 1)).reshape(len(frames), -1)
+    pins = Beats.joined(camera_pins(pixels, kind.input_format, kind.bus_bytes) for pixels in frames)
+    if scenario.oracle.settings.endless:
+        pins.user[:] = False
     not_before = np.hstack([clocks[:, :1] - [_SYNC_CLOCKS // 2, 2], clocks])
-    for pixels in frames:
-        scenario.oracle.send(input_beats(pixels, params))
+    scenario.oracle.send(_as_stream(scenario, frames))
     scenario.actions.append(script.Send(pins, not_before.ravel()))
+    scenario.end_endless_frame()
+
+
+def _as_stream(scenario: Scenario, frames: Sequence[np.ndarray]) -> Beats:
+    """A line-scan camera's frames follow each other as one."""
+    frames = [np.concatenate(frames)] if scenario.oracle.settings.endless else frames
+    return Beats.joined(input_beats(pixels, scenario.design.params) for pixels in frames)
 
 
 def _wait_until_ready(scenario: Scenario) -> None:

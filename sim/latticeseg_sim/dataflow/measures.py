@@ -63,21 +63,24 @@ def measure(run: Run, frames: list[Frame]) -> Dataflow:
     taken, given = run.seen.input_cycles, run.seen.output_cycles
     beats = np.array([len(frame.beats) for frame in frames])
     firsts, lasts = beats.cumsum() - beats, beats.cumsum() - 1
+    # An endless frame's last row is the core's own filling.
+    sent = beats - [frame.endless * len(frame.beats) // frame.height for frame in frames]
+    starts = taken[sent.cumsum() - sent]
     held = {"input": run.seen.input_waits, "output": run.seen.output_waits}
     stations = []
     for name, cycles in tracks(run).items():
-        sweeps = beats if name in held else beats.repeat([frame.passes for frame in frames])
+        sweeps = {"input": sent, "output": beats}.get(name, beats.repeat([frame.passes for frame in frames]))
         idle = cycles[sweeps.cumsum() - 1] - cycles[sweeps.cumsum() - sweeps] + 1 - sweeps
         stations.append(
             Station(name, len(cycles), int(cycles[0] - taken[0]), int(idle.sum()), held.get(name, 0))
         )
     sizes = [(frame.params, frame.width, frame.height, frame.passes) for frame in frames]
     return Dataflow(
-        latency=int((given[firsts] - taken[firsts]).max()),
+        latency=int((given[firsts] - starts).max()),
         predicted_latency=max(timing.latency(*size) for size in sizes),
-        frame_cycles=int((given[lasts] - taken[firsts]).max()) + 1,
+        frame_cycles=int((given[lasts] - starts).max()) + 1,
         predicted_frame_cycles=max(timing.frame_cycles(*size) for size in sizes),
-        frame_period=int(np.diff(taken[firsts]).max()) if len(frames) > 1 else None,
+        frame_period=int(np.diff(starts).max()) if len(frames) > 1 else None,
         pixels_per_cycle=run.verdict.pixels / run.verdict.cycles,
         stations=stations,
     )

@@ -68,6 +68,7 @@ def framer(design: Design) -> Proof:
         design.kind.geometry,
         design.kind.pad_rows,
         packets=design.params.tlast == "packet",
+        line_scan=design.params.line_scan,
     )
     inside, i = proof.examine(port), port.i
     taking, filling, parked, skipping = (inside[name] for name in ("taking", "filling", "parked", "skipping"))

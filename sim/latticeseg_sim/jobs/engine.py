@@ -19,6 +19,9 @@ from latticeseg_sim.cosimulation import cosimulate, scenario_for
 from latticeseg_sim.oracle import Frame
 from latticeseg_sim.stimulus.vectors import unpack
 
+_PLAIN_PORTS = dict.fromkeys(("palette", "overlay", "objects", "camera", "line_scan"), False)
+"""These change no label."""
+
 
 def design_of(plan: Plan) -> Design:
     """The core for a plan's image and class model."""
@@ -49,10 +52,8 @@ def segment_rtl(
         raise LatticesegError(
             "the frame core would count transparent, hot or dead pixels; remove them, or drop converge"
         )
-    # Colours and a camera's port change no label.
-    plain = plan.replace(palette=False, camera=False)
-    design = design_of(plain)
-    labels, frame = _run(design, picture.codes(), progress)
+    design = design_of(plan.replace(**_PLAIN_PORTS))
+    labels, frame = _run(design, picture.sent(), progress)
     model = design.model
     if isinstance(frame.last_model, FixedModel):
         reached = frame.last_model.to_float(design.formats)
@@ -68,7 +69,7 @@ def segment_rtl(
 
 def regularize_rtl(labels: np.ndarray, params: Params, progress: Progress | None = None) -> np.ndarray:
     """A label map after the regularizer core, with the same dtype and values."""
-    design, values, numbered = regularizer_job(labels, params.replace(palette=False, camera=False))
+    design, values, numbered = regularizer_job(labels, params.replace(**_PLAIN_PORTS))
     return values[_run(design, numbered, progress)[0]]
 
 

@@ -17,9 +17,10 @@ class Send:
 
 @dataclasses.dataclass(frozen=True)
 class Await:
-    """Wait until every queued beat is taken, and `outputs` beats have come out since the last reset."""
+    """Wait until every queued beat is taken, and so many beats and records are out since the last reset."""
 
     outputs: int
+    records: int = 0
 
 
 @dataclasses.dataclass(frozen=True)
@@ -63,7 +64,7 @@ Action = Send | Await | Idle | Write | Read | Interrupt | Reset
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Script:
-    """`pauses` has a repeating pattern of the clocks in which a channel moves, for any of `CHANNELS`."""
+    """`pauses` has a repeating pattern of the clocks in which a channel moves, for any of `channels`."""
 
     actions: list[Action]
     pauses: dict[str, np.ndarray]
@@ -76,11 +77,19 @@ class Script:
 CHANNELS = ("input", "output", "aw", "w", "b", "ar", "r")
 
 
+def channels(objects: bool) -> tuple[str, ...]:
+    return CHANNELS + ("objects",) * objects
+
+
 @dataclasses.dataclass(eq=False)
 class Observation:
-    """`outputs` has the beats of each stretch between resets, and `values` each look's clock and result."""
+    """`outputs` and `records` have the beats of each stretch between resets.
+
+    `values` has each look's clock and result.
+    """
 
     outputs: list[Beats] = dataclasses.field(default_factory=list)
+    records: list[Beats] = dataclasses.field(default_factory=list)
     values: list[tuple[int, int]] = dataclasses.field(default_factory=list)
     faults: list[str] = dataclasses.field(default_factory=list)
     """Broken rules of the ports, and unknown values."""

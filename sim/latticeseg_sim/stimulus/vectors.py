@@ -1,11 +1,12 @@
 """Frames as the beats of a video stream, and back."""
 
 import dataclasses
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Self
 
 import numpy as np
 
+from latticeseg.picture.pixel_formats import decode, encode
 from latticeseg_hdl.video.formats import BeatFormat
 
 
@@ -46,7 +47,10 @@ def pack(pixels: np.ndarray, form: BeatFormat, packet: bool = False, padding: in
 
     `last` ends each line or, with `packet`, the frame. Lanes past a line's end hold `padding`.
     """
-    components = np.atleast_3d(pixels)[:, :, list(form.order)]
+    if form.coding == "native":
+        components = np.atleast_3d(pixels)[:, :, list(form.order)]
+    else:
+        components = encode(np.atleast_3d(pixels).astype(np.uint8, copy=False), form.coding)
     height, width, channels = components.shape
     across = line_beats(width, form)
     padded = np.full(
@@ -63,14 +67,18 @@ def pack(pixels: np.ndarray, form: BeatFormat, packet: bool = False, padding: in
     return Beats(data, position == 1, position % (len(data) if packet else across) == 0)
 
 
-def camera_pins(pixels: np.ndarray, form: BeatFormat) -> Beats:
+def camera_pins(pixels: np.ndarray, form: BeatFormat, bus_bytes: Sequence[int] = ()) -> Beats:
     """A frame on a camera's pins, with `user` as vsync and `last` as DE.
 
-    Two clocks pulse vsync. Each line then has one more clock, in which DE falls.
+    Two clocks pulse vsync. Each line then has one more clock, in which DE falls. With `bus_bytes`,
+    each of those bytes of a pixel takes a clock.
     """
-    lines = pack(np.pad(np.atleast_3d(pixels), [(0, 0), (0, 1), (0, 0)]), dataclasses.replace(form, lanes=1))
-    data = np.pad(lines.data, [(2, 0), (0, 0)])
-    return Beats(data, np.arange(len(data)) == 0, np.pad(~lines.last, (2, 0)))
+    lines = pack(pixels, dataclasses.replace(form, lanes=1)).data.reshape(*pixels.shape[:2], -1)
+    if bus_bytes:
+        lines = lines[:, :, list(bus_bytes)].reshape(len(lines), -1, 1)
+    de = np.tile(np.arange(lines.shape[1] + 1) < lines.shape[1], len(lines))
+    data = np.pad(np.pad(lines, [(0, 0), (0, 1), (0, 0)]).reshape(len(de), -1), [(2, 0), (0, 0)])
+    return Beats(data, np.arange(len(data)) == 0, np.pad(de, (2, 0)))
 
 
 def unpack(data: np.ndarray, form: BeatFormat, shape: tuple[int, int]) -> np.ndarray:
@@ -79,4 +87,6 @@ def unpack(data: np.ndarray, form: BeatFormat, shape: tuple[int, int]) -> np.nda
         bits = np.unpackbits(data, axis=1, count=form.lanes * form.pixel_bits, bitorder="little")
         data = np.packbits(bits.reshape(-1, form.component_bits), axis=1, bitorder="little").view("<u2")
     height, width = shape
+    if form.coding != "native":
+        return decode(data.reshape(height, -1, form.pixel_bits // 8)[:, :width], form.coding, len(form.order))
     return np.ascontiguousarray(data.reshape(height, -1, len(form.order))[:, :width, np.argsort(form.order)])

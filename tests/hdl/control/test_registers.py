@@ -76,7 +76,7 @@ def test_a_result_that_nothing_drives_fails_at_elaboration(monkeypatch):
 
 
 def test_a_register_that_nothing_binds_fails_at_elaboration(monkeypatch):
-    housekeeping = [*table._housekeeping(), Register("mood", 0x3C, Access.STATUS, 8, "")]
+    housekeeping = [*table._housekeeping(), Register("mood", 0x1C, Access.STATUS, 8, "")]
     monkeypatch.setattr(table, "_housekeeping", lambda: housekeeping)
     with pytest.raises(KeyError, match="mood"):
         elaborate()

@@ -17,6 +17,7 @@ from latticeseg_sim.stimulus.vectors import Beats, pack
 CORE_PS = 10_000
 HEIGHT, WIDTH = 14, 21
 SMALL = {"classes": 2, "channels": 1, "stages": 1, "lanes": 2, "camera_fifo": 16, "max_width": 32}
+DVP = SMALL | {"camera_bus": "dvp", "pixel_format": "rgb565", "channels": 3}
 VIDEO = ["camera_vsync", "camera_de", "camera_data"]
 OUTPUT = [f"m_axis_video_t{name}" for name in ("data", "user", "last")]
 
@@ -32,7 +33,8 @@ class Rig:
     def __init__(self, camera_ps, options=SMALL):
         self.design, library = compiled(tuple(options.items()))
         self.simulator = simulator = Simulator(library, {"aclk": CORE_PS, "camera_clk": camera_ps})
-        self.camera = simulator.source(VIDEO, clock="camera_clk")
+        enable = ["camera_enable"] * ("camera_enable" in library.widths)
+        self.camera = simulator.source(VIDEO + enable, clock="camera_clk")
         self.sink = simulator.sink(OUTPUT, "m_axis_video_tvalid", "m_axis_video_tready")
         self.registers = {register.name: register for register in self.design.registers}
         self.rng = np.random.default_rng(camera_ps)
@@ -197,3 +199,50 @@ def test_other_beats(options):
         rig.film(pixels, blanking=120)
     assert rig.output() == rig.expected(frames)
     assert rig.errors() == set()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("enabled", [1, 0.4])
+def test_a_dvp_bus_gives_the_red_end_first_and_only_enabled_bytes_count(enabled):
+    rig = Rig(6_130, DVP)
+    frames = [rig.picture() for _ in range(2)]
+    for pixels in frames:
+        red, green, blue = np.moveaxis(pixels, 2, 0)
+        clocks = [(vsync, 0, 0, 0) for vsync in [0] * 150 + [1, 0]]
+        for line in np.dstack([red & 0xF8 | green >> 5, green << 3 & 0xE0 | blue >> 3]).reshape(HEIGHT, -1):
+            for byte in line.tolist():
+                clocks += [(0, 1, rig.rng.integers(256), 0)] * (rig.rng.geometric(enabled) - 1)
+                clocks.append((0, 1, byte, 1))
+            clocks.append((0, 0, 99, rig.rng.integers(2)))
+        rig.camera.send(dict(zip([*VIDEO, "camera_enable"], np.transpose(clocks), strict=True)))
+    assert rig.output() == rig.expected(frames)
+    assert rig.errors() == set()
+
+
+@pytest.mark.slow
+def test_a_line_scan_camera_needs_no_vsync_and_goes_on_after_an_overflow():
+    rig = Rig(13_007, SMALL | {"line_scan": True})
+
+    def lines(pixels):
+        data = np.pad(pixels[:, :, 0], [(0, 0), (0, 3)]).ravel()
+        rig.camera.send(dict(zip(VIDEO, (0, np.arange(len(data)) % (WIDTH + 3) < WIDTH, data), strict=True)))
+
+    def aborted():
+        rig.play()
+        rig.simulator.run(200)
+        rig.write("abort", 1)
+        return rig.output()
+
+    rig.camera.send(dict(zip(VIDEO, (0, np.arange(40) < 9, 7), strict=True)))  # The end of a line.
+    lines(first := rig.picture((3 * HEIGHT, WIDTH)))
+    assert aborted() == rig.expected([first]) and rig.errors() == set()
+
+    rig.sink.pause([0])
+    lines(rig.picture((5 * HEIGHT, WIDTH)))
+    rig.play()
+    rig.sink.pause([1])
+    rig.simulator.run(400)
+    lines(last := rig.picture())
+    ((found, _),), ((expected, _),) = aborted(), rig.expected([last])
+    below_the_seam = (HEIGHT - 1) * (WIDTH + 1) // 2
+    assert found[-below_the_seam:] == expected[-below_the_seam:] and "overflow" in rig.errors()

@@ -3,7 +3,9 @@ import pytest
 from PIL import Image
 from skimage import data
 
+import latticeseg
 from latticeseg.picture.pixel_formats import decode, encode
+from latticeseg.segmentation import plan
 
 ORANGE_AND_WHITE = np.array([[[255, 128, 8], [255, 255, 255]]], np.uint8)
 
@@ -41,3 +43,20 @@ def test_an_odd_last_pixel_borrows_its_v():
     words = np.array([[[100, 128], [100, 178], [50, 128]]], np.uint8)
     assert decode(words, "yuv422", 3)[0].tolist() == [[170, 64, 100], [170, 64, 100], [120, 14, 50]]
     assert decode(words[:, 2:], "yuv422", 3).tolist() == [[[50, 50, 50]]]
+
+
+@pytest.mark.parametrize("engine", ["float", "fixed"])
+@pytest.mark.parametrize("name", ["rgb565", "yuv422"])
+def test_an_engine_fits_and_labels_what_the_format_leaves_of_an_image(engine, name):
+    photo = data.astronaut()[::8, ::9]
+    seen = decode(encode(photo, name), name, 3)
+    found, expected, plain = (
+        latticeseg.segment(image, engine=engine, **options).labels
+        for image, options in ((photo, {"pixel_format": name}), (seen, {}), (photo, {}))
+    )
+    assert np.array_equal(found, expected) and not np.array_equal(found, plain)
+
+
+def test_a_core_is_sent_the_picture_from_before_the_format():
+    photo = data.astronaut()[::8, ::9]
+    assert np.array_equal(plan(photo, latticeseg.Params(pixel_format="yuv422")).picture.sent(), photo)

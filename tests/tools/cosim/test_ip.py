@@ -15,7 +15,7 @@ from latticeseg_tools.cli import main
 from latticeseg_tools.cosim import inputs
 
 CORE = ["--classes", "2", "--stages", "1", "--max-width", "24", "--max-height", "300", "--prefix", "my"]
-PARTS = "registers commits results corners stalls broken-frames resets sizes reset-values".split()  # noqa: SIM905
+PARTS = "registers commits results corners stalls broken-frames resets aborts sizes reset-values".split()  # noqa: SIM905
 VERILOG = Path("ip/my_core.v")
 ICARUS = ("--simulator", "icarus", "--jobs", 1)
 SIMULATORS = ["cxxrtl", "icarus", pytest.param("verilator", marks=pytest.mark.slow)]
@@ -56,7 +56,7 @@ def test_the_folder_passes_with_full_coverage_and_a_case_for_each_part_and_image
         "photo.png",
         "photos/<a> & b.png",
     ]
-    assert (suite.get("tests"), suite.get("failures")) == ("11", "0")
+    assert (suite.get("tests"), suite.get("failures")) == (str(len(PARTS) + 2), "0")
     assert [case["pixels"] for case in ran.report["cases"][-2:]] == [240, 270]
 
 

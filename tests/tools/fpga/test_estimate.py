@@ -109,3 +109,9 @@ def test_held_out_designs():
     report = estimates.run(Setup())
     assert report["exact_brams_and_dsps"] == len(report["designs"])
     assert report["worst_lut_error"] <= 0.067 and report["worst_ff_error"] <= 0.048
+
+
+def test_the_overlays_delay_lines_are_shown(cli):
+    report = cli("estimate", "--overlay", "--stages", 2, "--classes", 2, "--max-width", 2000, "--json").report
+    # Two lines of 24-bit pixels fill six block RAMs, and the wider output FIFO takes another or two.
+    assert 6 <= report["blocks"]["overlay"]["brams"] <= 8

@@ -18,6 +18,7 @@ from latticeseg.discs import make_discs
 from latticeseg.images import read_image, read_labels, write_labels
 from latticeseg.storage import save_model
 from latticeseg_sim.oracle import expected_frames
+from latticeseg_tools.arguments.shared import flag
 from latticeseg_tools.commands import run as command
 from latticeseg_tools.link.frames import Packet, Parser
 
@@ -189,3 +190,19 @@ def test_a_frame_core_is_expected_to_count_transparent_pixels(tmp_path):
     job = command._job(args, Params(converge=True, classes=3).resolve())
     (frame,) = expected_frames(job.design, [job.pixels])
     assert np.array_equal(job.expected, frame.labels)
+
+
+@pytest.mark.slow
+def test_run_returns_the_objects_of_a_board_that_finds_them(cli, board_port, photo):
+    built = {"classes": 3, "channels": 1, "stages": 1, "pixel_format": "yuv422", "connectivity": 4}
+    port = board_port(
+        options=built | {"max_width": 96, "objects": True}, to_host=lambda data: data[:150] + data[151:]
+    )
+    common = "--min-area", 2, "--smoothness", 0.2
+    flags = [word for name, value in built.items() for word in (flag(name), value)]
+    cli("segment", photo, "-o", "a.png", "--engine", "fixed", "--object-table", "fixed.csv", *flags, *common)
+    with board_terminal(port) as name:
+        ran = cli("run", photo, "--port", name, "--object-table", "board.csv", "--json", *common, *PATIENT)
+    board, fixed = (Path(f"{name}.csv").read_text().splitlines() for name in ("board", "fixed"))
+    assert (ran.status, ran.report["object_mismatches"]) == (0, 0)
+    assert sorted(board) == sorted(fixed) and ran.report["objects"] == len(fixed) - 1 > 20

@@ -31,7 +31,9 @@ class Need:
 
 _WIDTHS = ("activation_bits", "cost_bits", "mean_fraction_bits", "table_bits")
 _LATTICE = ("segmentation", "lattice", "start", "variance", "robust", "pricing", *_WIDTHS)
-_UNLESS_GIVEN = {"engine": "rtl"} | dict.fromkeys(("model", "marks", "initial", "edges", "save_config"))
+_UNLESS_GIVEN = {"engine": "rtl"} | dict.fromkeys(
+    ("model", "marks", "initial", "edges", "save_config", "object_table")
+)
 
 
 def _has_image(run: Any) -> bool:
@@ -44,6 +46,10 @@ def _takes_pixels(run: Any) -> bool:
 
 def _of_method(method: str) -> Need:
     return Need([method], f"without --method {method}", lambda run: run.method == method)
+
+
+def _finds_objects(run: Any) -> bool:
+    return run.objects or run.object_table or run.save_config
 
 
 def _settles(run: Any) -> bool:
@@ -88,13 +94,14 @@ _NEEDS = [
         HARDWARE_GROUPS,
         "without --engine rtl",
         lambda run: run.engine == "rtl" or run.save_config,
-        but=["core"],
+        but=["core", "overlay"],
     ),
     Need(["jobs"], "with --scheduler", lambda run: not run.scheduler),
     Need(["adapt_rate", "adapt_limit"], "without --adapt", lambda run: run.adapt),
     Need(["touching"], "without --marks", lambda run: run.marks),
     Need(["table_bits"], "without a taught model", lambda run: run.model or run.pricing == "colours"),
-    Need(["camera_fifo"], "without --camera", lambda run: run.camera),
+    Need(["camera_fifo", "camera_bus"], "without --camera", lambda run: run.camera),
+    Need(["min_area", "connectivity"], "without --objects or --object-table", _finds_objects),
 ]
 
 

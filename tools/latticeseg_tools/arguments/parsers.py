@@ -21,6 +21,7 @@ _HELP_LINES = 80
 _CORE_GROUPS = (
     "segmentation",
     *HARDWARE_GROUPS,
+    "objects",
     "bit widths",
     "lattice",
     "class model",

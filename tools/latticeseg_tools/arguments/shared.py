@@ -1,6 +1,7 @@
 """The options that commands share."""
 
 import argparse
+import contextlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -41,12 +42,14 @@ def add_shared(parser: argparse.ArgumentParser, explained: Sequence[str]) -> Non
         default = getattr(Params, name)
         facts.append(f"default {('on' if default else 'off') if kind is bool else default}")
         text = f"{option.help} [{'; '.join(facts)}]".replace("%", "%%")
-        groups.get(option.group, parser).add_argument(
-            flag(name),
-            default=argparse.SUPPRESS,
-            help=text if option.group in groups else argparse.SUPPRESS,
-            **how,
-        )
+        # A command may have the flag for itself, as `segment` has --overlay.
+        with contextlib.suppress(argparse.ArgumentError):
+            groups.get(option.group, parser).add_argument(
+                flag(name),
+                default=argparse.SUPPRESS,
+                help=text if option.group in groups else argparse.SUPPRESS,
+                **how,
+            )
 
 
 def _number(text: str) -> int | float | str:

@@ -70,7 +70,10 @@ class ObjectTable:
 
     def rows(self, labels: np.ndarray, source: Path, frame: int) -> bytes:
         """One frame's part of the table."""
-        found = objects(labels, self.min_area, self.connectivity)
+        return self.rows_of(objects(labels, self.min_area, self.connectivity), source, frame)
+
+    def rows_of(self, found: np.ndarray, source: Path, frame: int) -> bytes:
+        """The same, of objects that were found elsewhere."""
         is_json = _is_json(self.path)
         quoted = json.dumps if is_json else _cell
         names = {label: quoted(name) for label, name in (self.names or {}).items()}

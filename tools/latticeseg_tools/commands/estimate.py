@@ -21,6 +21,8 @@ from latticeseg_tools.output.outcome import Outcome
 from latticeseg_tools.search.nearest import nearest, shortfall
 
 NEEDS = [Need(["passes"], "without --converge", lambda run: run.settles)]
+_BLOCKS = {"objects": "the object finder", "overlay": "the overlay, which delays {} lines"}
+"""The options whose share of the cost is shown."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -49,11 +51,17 @@ def run(args: argparse.Namespace, params: Params) -> Outcome:
     passes = (spec.converge and args.passes) or design.kind.most_passes(*size)
     latency, period = timing.latency(spec, *size, passes), timing.frame_period(spec, *size, passes)
     changes = None if found.fits else nearest(asked, target, design)
+    blocks = {
+        name: found.used + fit(spec.replace(**{name: False}), target, design).used * -1
+        for name in _BLOCKS
+        if getattr(spec, name)
+    }
     report = {
         "board": None if target.bare else target.board.name,
         "chip": target.chip.name,
         "top": target.kind,
         **dataclasses.asdict(found.used),
+        "blocks": blocks,
         "capacity": target.chip.capacity,
         "fits": found.fits,
         "nearest": changes,
@@ -73,6 +81,10 @@ def run(args: argparse.Namespace, params: Params) -> Outcome:
     lines = [
         f"{target}, estimated:",
         found.used.table(target.chip.capacity),
+        *(
+            f"  of these, {_BLOCKS[name].format(timing.pad_rows(spec))}: {used}"
+            for name, used in blocks.items()
+        ),
         f"{frames} at an assumed {target.mhz:g} MHz, derived from the core's cycle counts:",
         f"  latency     {latency:,} cycles, {report['latency_us']:,.1f} µs",
         f"  frame rate  {period:,} cycles, {report['frames_per_second']:,.1f} frames/s",

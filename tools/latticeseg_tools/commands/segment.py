@@ -30,12 +30,11 @@ from latticeseg_tools.batch.tables import TABLE_SUFFIXES, ObjectTable
 from latticeseg_tools.output.outcome import Outcome
 
 HELP_GROUPS = [group for group in GROUPS if group not in HARDWARE_GROUPS]
-OUTPUTS = ("output", "overlay", "table", "object_table", "save_model", "save_config")
+OUTPUTS = ("output", "tinted", "table", "object_table", "save_model", "save_config")
 _MODEL_KEYS = ("means", "variances", "scale", "names", "labels")
 NEEDS = [
     Need(["shared_model"], "with --model", lambda run: not run.model),
     Need(["scheduler"], "on one output file", lambda run: _to_folder(run.output)),
-    Need(["min_area", "connectivity"], "without --object-table", lambda run: run.object_table),
 ]
 
 
@@ -55,17 +54,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     shared.add_flat(parser)
     add("--mask", type=Path, metavar="FILE", help="label only where this is not black; the rest is 255")
     shared.add_no_data(parser)
-    add("--overlay", type=Path, metavar="FILE", help="also write the image tinted by its labels")
+    add(
+        "--overlay",
+        dest="tinted",
+        type=Path,
+        metavar="FILE",
+        help="also write the image tinted by its labels",
+    )
     add("--table", type=Path, metavar="FILE", help="also write each label's area, box, colour and neighbours")
     add("--object-table", type=Path, metavar="FILE", help="also write one table of all connected objects")
-    add(
-        "--min-area",
-        type=shared.positive,
-        default=1,
-        metavar="N",
-        help="least pixels of an object [default 1]",
-    )
-    add("--connectivity", type=int, choices=(4, 8), default=8, help="8 joins objects at corners [default 8]")
     add("--save-levels", type=Path, metavar="DIR", help="also write each level of --method pyramid")
     add("--format", choices=("png", "npy", "tif"), help="type of the label files in a folder [default png]")
     shared.add_executor(parser)
@@ -104,9 +101,9 @@ def _segmenter(args: argparse.Namespace, params: Params, model: ClassModel | Non
     return Segmenter(params, args.engine, model, initial, edges, flat, masking, guidance)
 
 
-def _object_table(args: argparse.Namespace, model: ClassModel | None) -> ObjectTable | None:
+def _object_table(args: argparse.Namespace, params: Params, model: ClassModel | None) -> ObjectTable | None:
     names = model.names_by_label if model else None
-    return args.object_table and ObjectTable(args.object_table, args.min_area, args.connectivity, names)
+    return args.object_table and ObjectTable(args.object_table, params.min_area, params.connectivity, names)
 
 
 def _run_one(args: argparse.Namespace, params: Params, model: ClassModel | None, output: Path) -> Outcome:
@@ -119,10 +116,10 @@ def _run_one(args: argparse.Namespace, params: Params, model: ClassModel | None,
             f" name a folder, as in -o {output.with_suffix('')}/"
         )
     images.checked_suffix(output, (f".{args.format}",) if args.format else images.LABEL_SUFFIXES)
-    for path, suffixes in ((args.overlay, images.PICTURE_SUFFIXES), (args.table, TABLE_SUFFIXES)):
+    for path, suffixes in ((args.tinted, images.PICTURE_SUFFIXES), (args.table, TABLE_SUFFIXES)):
         if path:
             images.checked_suffix(path, suffixes)
-    targets = Targets(output, args.overlay, args.table, args.save_levels and args.save_levels / output.name)
+    targets = Targets(output, args.tinted, args.table, args.save_levels and args.save_levels / output.name)
     outputs = [*targets.paths(params), args.object_table, args.save_model, args.save_config]
     shared.check_outputs(
         args, outputs, [source, args.initial, args.marks, args.logits, args.edges, args.mask]
@@ -135,7 +132,7 @@ def _run_one(args: argparse.Namespace, params: Params, model: ClassModel | None,
         check_classes(args.options.get("classes"), result.params.classes, getattr(args, name))
     if args.save_model and result.model:
         contents[args.save_model] = storage.model_text(result.model).encode()
-    if table := _object_table(args, model):
+    if table := _object_table(args, params, model):
         with table.writing() as add_rows:
             add_rows(table.rows(result.labels, source, 0))
             files.write_files(contents)
@@ -172,10 +169,10 @@ def _run_batch(args: argparse.Namespace, params: Params, model: ClassModel | Non
         raise LatticesegError(
             "--marks and --logits belong to one image; name one label file, or train a model for many"
         )
-    folders = Folders(output, f".{args.format or 'png'}", args.overlay, args.table, args.save_levels)
+    folders = Folders(output, f".{args.format or 'png'}", args.tinted, args.table, args.save_levels)
     sources = find_sources(args.inputs, folders.all())
     guard = files.Guard([*sources, args.initial, args.edges, args.mask, *shared.shared_inputs(args)])
-    batch = Batch(sources, folders, guard, _object_table(args, model))
+    batch = Batch(sources, folders, guard, _object_table(args, params, model))
     guard.check([*batch.foreseen_outputs(params), args.object_table, args.save_model, args.save_config])
 
     segmenter = _segmenter(args, params, model)

@@ -38,7 +38,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace, params: Params) -> Outcome:
     recipe = _recipe(args, params)
     design = recipe.design()
-    may_have = [recipe.name + end for end in (".v", ".toml", "_model.json", "_table.inc", ".h", ".py")]
+    ends = ".v", ".toml", "_model.json", "_table.inc", "_records.hex", ".xdc", ".sdc", ".h", ".py"
+    may_have = [recipe.name + end for end in ends]
     with files.atomic_folder(args.output, [args.fit], recipe.name, may_have, _kept(args, recipe)) as scratch:
         names = write_folder(recipe, scratch)
 

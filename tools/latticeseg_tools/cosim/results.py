@@ -76,6 +76,7 @@ class Results:
             f" {verdict.pixels:,} pixels ({count(verdict.frames, 'frame')},"
             f" {verdict.cycles:,} clocks, {self.simulator})"
         )
+        yield from [f"{count(verdict.objects, 'object')} checked"] * bool(verdict.objects)
         yield from self._failures()
         yield from (
             f"skipped {case.name}: {case.report.skipped}" for case in self.cases if case.report.skipped

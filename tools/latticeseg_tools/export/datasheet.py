@@ -3,8 +3,11 @@
 import dataclasses
 import re
 
+from latticeseg_hdl import timing
 from latticeseg_hdl.control.registers import Access, Register
+from latticeseg_hdl.design import Design
 
+_SMALL_SIDES = (32, 128, 512)
 _GROUP = re.compile(r"[sm]_axis?_[a-z]+_|camera_|")
 _INDEXED = re.compile(r"(\D+?)_(\d+)(?:_(\d+))?(_lo|_hi)?")
 _ACCESS = {
@@ -24,6 +27,13 @@ class Row:
     access: str
     reset: str
     meaning: str
+
+
+def small_frames(design: Design) -> dict[int, float]:
+    """The pixels a clock of square frames sent back to back, by their side."""
+    params = design.params
+    sides = (side for side in _SMALL_SIDES if side <= min(params.max_width, params.max_height))
+    return {side: side**2 / timing.frame_period(params, side, side) for side in sides}
 
 
 def port_groups(ports: dict[str, tuple[bool, int]]) -> dict[str, dict[bool, list[str]]]:

@@ -9,6 +9,7 @@ from amaranth.lib.wiring import In
 
 from latticeseg.fixed.formats import NAT_FRACTION
 from latticeseg.fixed.model import FixedModel
+from latticeseg.fixed.objects import RECORD, RecordFlag
 from latticeseg.picture import shading
 from latticeseg_hdl import timing
 from latticeseg_hdl.design import Design
@@ -17,12 +18,13 @@ from latticeseg_hdl.lib.axi_lite import ADDRESS_BITS
 from latticeseg_hdl.ports import input_format, output_format
 from latticeseg_hdl.verilog import emission
 from latticeseg_hdl.verilog.modules import to_ascii
-from latticeseg_tools.export.datasheet import port_groups, register_rows
+from latticeseg_tools.export.datasheet import port_groups, register_rows, small_frames
 from latticeseg_tools.export.quoting import c_string, markdown
 from latticeseg_tools.export.recipe import Recipe
 from latticeseg_tools.export.vectors import Step, Vectors
 
-_TEMPLATES = {".core": "fusesoc.core", ".md": "datasheet.md", "_tb.v": "bench.v"}
+_TEMPLATES = {".core": "fusesoc.core", ".md": "datasheet.md", "_tb.v": "bench.v", "_litex.py": "litex.py"}
+_CONSTRAINTS = {".xdc": "camera.xdc", ".sdc": "camera.sdc"}
 _DRIVERS = {".h": "header.h", ".py": "driver.py"}
 
 
@@ -40,12 +42,15 @@ def write_folder(recipe: Recipe, folder: Path) -> list[str]:
     top = emission.Top(design)
     facts = _facts(design, recipe, top) | {"vectors": vectors}
     templates = _TEMPLATES | (_DRIVERS if design.params.control else {})
+    templates |= _CONSTRAINTS if design.params.camera else {}
     texts = {
         ".v": emission.emit_top(top, name),
         "_stimulus.hex": "".join(f"{line}\n" for line in vectors.stimulus),
         "_expected.hex": "".join(f"{line}\n" for line in vectors.expected),
         **{end: environment.get_template(f"{file}.jinja").render(facts) for end, file in templates.items()},
     }
+    if design.params.objects:
+        texts["_records.hex"] = "".join(f"{line}\n" for line in vectors.records)
     if design.params.control and (table := design.banks.rams.get("table")):
         texts["_table.inc"] = "".join(f"{word:#x},\n" for word in table.content.words)
     for end, text in texts.items():
@@ -84,4 +89,7 @@ def _facts(design: Design, recipe: Recipe, top: emission.Top) -> dict[str, Any]:
         "register_rows": register_rows(registers),
         "by_name": {register.name: register for register in registers},
         "Step": Step,
+        "record": RECORD,
+        "RecordFlag": RecordFlag,
+        "small_frames": small_frames(design),
     }

@@ -8,6 +8,7 @@ import numpy as np
 from bitstring import Bits, pack
 
 from latticeseg_hdl import timing
+from latticeseg_hdl.control.port_banks import PortSettings
 from latticeseg_hdl.control.registers import Access
 from latticeseg_hdl.design import Design
 from latticeseg_hdl.lib.axi_lite import ADDRESS_BITS
@@ -22,6 +23,8 @@ _LONG_FRAME_CLOCKS = 20_000
 _CHECKED_ROWS = 4
 _NOISY_PASSES = 20
 _SPARE_CLOCKS = 200
+_OBJECT_CLOCKS = 6
+"""The most that the object finder takes for a pixel, under the bench's stalls."""
 
 
 class Step(enum.IntEnum):
@@ -48,6 +51,7 @@ class Vectors:
         self.operand_bits = max(input_format(params).bits + 4, ADDRESS_BITS + 32)
         self.stimulus: list[str] = []
         self.expected: list[str] = []
+        self.records: list[str] = []
         self.patience = 0
         """The clocks after which a step has hung."""
         self._rng = np.random.default_rng(params.seed)
@@ -65,7 +69,7 @@ class Vectors:
         design, params = self.design, self.design.params
         height, width = min(_SMALL_FRAME[0], params.max_height), min(_SMALL_FRAME[1], params.max_width)
         small = Settings.of(dataclasses.replace(design, width=width, height=height))
-        runs = [(small, 2), (dataclasses.replace(small, shape=(1, 1)), 1)]
+        runs = [(small, 2), (dataclasses.replace(small, shape=(1, 1), ports=PortSettings()), 1)]
         if design.kind.shaded:
             # A strip down the whole of the reset field, before another is loaded.
             strip = min(design.height, _LONG_FRAME_CLOCKS // 8), min(2, params.max_width)
@@ -81,8 +85,12 @@ class Vectors:
             for _ in range(count):
                 pixels = random_picture(design, self._rng, shape, grid=settings.grid)
                 oracle.send(input_beats(pixels, params))
-                self._frame(oracle.frames[-1], shape[0], shape[0])
-                if params.camera:
+                oracle.abort()
+                self._frame(pixels, oracle.frames[-1], oracle.frames[-1].height)
+                if settings.endless:
+                    self._step(Step.IDLE, self.patience // 2 if params.camera else 0)
+                    self._access(Step.WRITE, "abort", 1)
+                if params.camera or settings.endless:
                     self._finish(len(oracle.frames))
             self._finish(len(oracle.frames))
             for name, value in (oracle.registers | {"errors": 0}).items():
@@ -93,42 +101,61 @@ class Vectors:
         design, params = self.design, self.design.params
         sent, checked = timing.pad_rows(params) + _CHECKED_ROWS, _CHECKED_ROWS
         affordable = _LONG_FRAME_CLOCKS // timing.line_beats(params, design.width)
-        if design.kind.keeps_frame or design.height <= max(sent, affordable):
-            sent = checked = design.height
-        oracle, shape = Oracle(design), (min(sent + 1, design.height), design.width)
-        oracle.commit(dataclasses.replace(oracle.settings, shape=shape))
+        oracle, shape = Oracle(design), (sent + 1, design.width)
+        if not params.line_scan:
+            if design.kind.keeps_frame or design.height <= max(sent, affordable):
+                sent = checked = design.height
+            shape = min(sent + 1, design.height), design.width
+            oracle.commit(dataclasses.replace(oracle.settings, shape=shape))
         # The frame core gives nothing before the end, so a large frame must settle in few passes.
         calm = design.kind.keeps_frame and design.height > affordable // _NOISY_PASSES
         pixels = calm_picture(design) if calm else random_picture(design, self._rng, shape)
         oracle.send(input_beats(pixels, params))
+        oracle.abort()
         self._step(Step.PAUSES, not params.control)
-        self._frame(oracle.frames[0], sent, checked)
-        self._step(Step.AWAIT, len(self.expected))
+        self._frame(pixels[:sent], oracle.frames[0], checked)
+        self._await()
 
-    def _frame(self, frame: Frame, sent_rows: int, checked_rows: int) -> None:
+    def _frame(self, sent: np.ndarray, frame: Frame, checked_rows: int) -> None:
+        """`sent` may be only the top of the frame's pixels."""
         params, (height, width) = frame.params, frame.labels.shape
         across = timing.line_beats(params, width)
         period = timing.frame_period(params, width, height, frame.iterations // params.stages)
+        period += params.objects * _OBJECT_CLOCKS * height * width
         self.patience = max(self.patience, 2 * (period + timing.commit_cycles(params)) + _SPARE_CLOCKS)
         if params.camera:
-            self._camera_lines(frame.pixels[:sent_rows], ends_frame=sent_rows == height)
+            self._camera_lines(sent, ends_frame=len(sent) == height)
         else:
-            for beat in _words(input_beats(frame.pixels, params)[: sent_rows * across]):
+            beats = input_beats(sent, params)
+            beats.last[-1] &= len(sent) == height or params.tlast != "packet"
+            for beat in _words(beats):
                 self._step(Step.BEAT, beat.u)
         self.expected += [beat.hex for beat in _words(frame.beats[: checked_rows * across])]
+        records = frame.records
+        if checked_rows < height:  # A piece is known to have ended once the row below it has been seen.
+            records = records[records["top"] + records["height"] < checked_rows]
+        self.records += [record.tobytes()[::-1].hex() for record in records]
 
     def _camera_lines(self, pixels: np.ndarray, ends_frame: bool) -> None:
         """A camera cannot wait, so it starts only when the core has had time to load its settings."""
         params = self.design.params
-        form = input_format(params)
-        pins = camera_pins(pixels, form)
+        pins = camera_pins(pixels, input_format(params), self.design.kind.bus_bytes)
+        bits = 8 if self.design.kind.bus_bytes else input_format(params).pixel_bits
         pins = Beats.joined([pins, pins[:2]]) if ends_frame else pins
         self._step(Step.IDLE, timing.commit_cycles(params) + _SPARE_CLOCKS)
-        for vsync, de, pixel in zip(pins.user.tolist(), pins.last.tolist(), pins.numbers(), strict=True):
-            self._step(Step.PINS, pack(f"bool, bool, u{form.pixel_bits}", vsync, de, pixel).u)
+        line_ends = np.diff(pins.last.astype(int), prepend=0) < 0
+        for vsync, de, pixel, ends_line in zip(
+            pins.user.tolist(), pins.last.tolist(), pins.numbers(), line_ends, strict=True
+        ):
+            self._step(Step.PINS, pack(f"bool, bool, u{bits}", vsync, de, pixel).u)
+            if ends_line and params.objects:
+                self._step(Step.IDLE, _OBJECT_CLOCKS * pixels.shape[1])
+
+    def _await(self) -> None:
+        self._step(Step.AWAIT, len(self.expected) + len(self.records))
 
     def _finish(self, frames: int) -> None:
-        self._step(Step.AWAIT, len(self.expected))
+        self._await()
         self._access(Step.POLL, "frame_count", frames)
 
     def _access(self, step: Step, register: str, value: int) -> None:

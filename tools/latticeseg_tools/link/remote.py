@@ -1,6 +1,7 @@
 """A core at the far end of a link."""
 
 import dataclasses
+import functools
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from latticeseg._support.errors import LatticesegError
 from latticeseg._support.options import AUTO
 from latticeseg.fixed.formats import NAT_FRACTION
+from latticeseg.fixed.objects import RECORD
 from latticeseg.params import Params
 from latticeseg_hdl.control.registers import Register
 from latticeseg_hdl.control.table import FEATURES, IDENTITY, VERSION
@@ -18,6 +20,7 @@ from latticeseg_hdl.ports import input_format
 from latticeseg_hdl.timing import line_beats
 from latticeseg_sim.stimulus.vectors import pack
 from latticeseg_tools.link.channel import Channel
+from latticeseg_tools.link.records import separated
 
 _FEATURES_OFF = {
     "core": "stream",
@@ -28,12 +31,18 @@ _FEATURES_OFF = {
     "tlast": "line",
     "shading": "off",
     "pricing": "gaussians",
+    "connectivity": 8,
+    "camera_bus": "pixel",
+    "pixel_format": "native",
 }
 """What an option is when none of its feature bits is set; a switch is then off."""
 
 
 class RemoteCore:
-    """`built` holds the options that the core was built with, and `registers` its register table."""
+    """`built` holds the options that the core was built with, and `registers` its register table.
+
+    After `process`, `records` has the frame's, if the core has objects.
+    """
 
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
@@ -41,6 +50,7 @@ class RemoteCore:
         self.built = self._read_build()
         design = Design.of(Params(**self.built))
         self.registers, self._labels = _by_name(design), np.arange(design.formats.classes, dtype=np.uint8)
+        self.records = np.zeros(0, RECORD)
 
     def read(self, *names: str) -> list[int]:
         commands = b"".join(_command(Operation.READ, self.registers[name].address) for name in names)
@@ -97,7 +107,11 @@ class RemoteCore:
         # The board fills up a byte at each tlast.
         runs = height if params.tlast == "line" else 1
         run_labels = len(beats) * params.lanes // runs
-        packed = self._channel.exchange(commands, runs * -(-run_labels * bits // 8), progress)
+        size = runs * -(-run_labels * bits // 8)
+        packed = self._channel.exchange(commands, size, progress)
+        if params.objects:
+            packed, self.records = separated(packed, size, functools.partial(self._channel.exchange, b""))
+            self.records["label"][:-1] = self._labels.take(self.records["label"][:-1], mode="clip")
         slots = (
             np.frombuffer(packed, np.uint8)[:, None] >> np.arange(0, 8, bits, dtype=np.uint8) & 2**bits - 1
         )
