@@ -70,6 +70,7 @@ def plan(
     even, fitted = None, model is None
     if model is not None:
         if model.channels != picture.channels:
+            params.replace(channels=model.channels)  # A pixel format that needs the channels says so itself.
             raise LatticesegError(
                 f"channels is {picture.channels}, but model has {model.channels}; leave channels out"
             )

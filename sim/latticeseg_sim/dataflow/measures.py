@@ -94,7 +94,7 @@ def backlog(arrived: np.ndarray, taken: np.ndarray) -> np.ndarray:
 def queueing(run: Run, arrived: np.ndarray, frames: int) -> Queueing:
     """Of equal frames whose beats left the camera in the clocks `arrived`."""
     waiting = backlog(arrived, run.seen.input_cycles).reshape(frames, -1)
-    firsts = slice(None, None, waiting.shape[1])
+    firsts = slice(0, len(arrived), waiting.shape[1])
     caught_up = (waiting == 0).any(axis=1).all()
     return Queueing(
         int(waiting.max()), bool(caught_up), int((run.seen.output_cycles[firsts] - arrived[firsts]).max())

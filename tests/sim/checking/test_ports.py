@@ -9,10 +9,13 @@ import latticeseg
 from latticeseg.fixed.objects import RECORD, objects_of
 from latticeseg.params import Params
 from latticeseg_hdl import timing
+from latticeseg_hdl.video.rasters import VideoTiming
+from latticeseg_sim.backends.sources import generic_design
 from latticeseg_sim.checking.parts import part_scenario
 from latticeseg_sim.checking.regression import regression
 from latticeseg_sim.checking.verdict import judge
 from latticeseg_sim.cosimulation import cosimulate
+from latticeseg_sim.jobs.job import Job
 from latticeseg_sim.oracle import Settings
 from latticeseg_sim.scenario import Scenario
 from latticeseg_sim.stimulus import pictures
@@ -36,6 +39,8 @@ SLOW = {
 
 def design_of(name):
     params = Params(**SMALL | (QUICK | SLOW)[name]).resolve()
+    if name in QUICK:  # So that the jobs below share its simulator.
+        return generic_design(params)
     return pictures.random_design(params, (5, 7), np.random.default_rng(0))
 
 
@@ -94,3 +99,11 @@ def test_a_dvp_camera_at_its_pins():
     for part in ("reset-values", "sizes", "stalls", "camera"):
         verdict = cosimulate(part_scenario(design, part, 0)).verdict
         assert verdict.passed and verdict.objects, (part, verdict.complaints())
+
+
+def test_a_line_scan_cameras_frames_follow_each_other_with_no_blanking():
+    design = dataclasses.replace(design_of("everything"), width=30, height=6)
+    frames = [np.full((6, 30, 3), 90, np.uint8)]
+    report = Job(design=design, frames=frames, timing=VideoTiming.parse("31x6@60", (6, 30))).run()
+    assert report.verdict.passed and report.camera.keeps_up and report.camera.fifo_depth == 0
+    assert (report.verdict.frames, report.verdict.pixels) == (1, (2 * 6 + 1) * 30)

@@ -70,6 +70,7 @@ def design_for(args: argparse.Namespace, target: Target, shape: Shape | None = N
 def _with_model(params: Params, shape: Shape | None, model: AnchoredModel) -> Recipe:
     """At the model's own depth, unless the options set one."""
     if params.channels not in ("auto", model.channels):
+        params.replace(channels=model.channels)  # A pixel format that needs the channels says so itself.
         raise LatticesegError(
             f"channels is {params.channels}, but the model has {model.channels}; leave channels out"
         )

@@ -91,6 +91,11 @@ _NEEDS = [
     ),
     Need(_WIDTHS, "on the float engine", lambda run: run.engine != "float" or run.save_config),
     Need(
+        ["objects"],
+        "here; --object-table writes them",
+        lambda run: run.command != "segment" or run.save_config,
+    ),
+    Need(
         HARDWARE_GROUPS,
         "without --engine rtl",
         lambda run: run.engine == "rtl" or run.save_config,

@@ -58,9 +58,11 @@ def run(args: argparse.Namespace, params: Params) -> Outcome:
     }
     takes = f"{params.pixel_bits}-bit {'grey' if params.channels == 1 else 'colour'}"
     takes = "class costs" if params.pricing == "input" else takes
+    takes += f" in {params.pixel_format}" * (params.pixel_format != "native")
+    frame = f"endless {design.width}-wide" if params.line_scan else f"{design.width}×{design.height}"
     lines = [
         f"{report['verilog']}: {params.core} core, {params.classes} classes, {params.lanes} lane(s),"
-        f" {design.width}×{design.height} {'labels' if design.kind.takes_labels else takes} from reset",
+        f" {frame} {'labels' if design.kind.takes_labels else takes} from reset",
         f"{args.output / recipe.name}.md is the datasheet, and says how to run the bench",
     ]
     if recipe.model is None and not design.kind.takes_labels and params.pricing != "input":
