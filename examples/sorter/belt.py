@@ -89,19 +89,23 @@ def strokes(truth: np.ndarray) -> np.ndarray:
     return layer
 
 
-def with_foreign_thing(picture: np.ndarray) -> np.ndarray:
-    """A scrap of bright blue plastic lies in a corner."""
-    picture = picture.copy()
+def stroked_pictures() -> list[tuple[np.ndarray, np.ndarray]]:
+    """Five pictures under different light, and their strokes."""
+    frames = (frame(apples(8, seed=1), number) for number in (8, 15, 22, 29, 36))
+    return [(picture, strokes(truth)) for picture, truth in frames]
+
+
+def foreign_thing() -> np.ndarray:
+    """A picture with a scrap of bright blue plastic in a corner."""
+    picture = frame(apples(4, seed=2), 12)[0]
     picture[96:112, 8:22] = 30, 140, 220
     return picture
 
 
 def write(folder: Path) -> None:
-    load = apples(8, seed=1)
-    files = {"empty.png": empty_belt(), "foreign.png": with_foreign_thing(frame(apples(4, seed=2), 12)[0])}
-    for k, number in enumerate((8, 15, 22, 29, 36)):
-        picture, truth = frame(load, number)
-        files |= {f"pictures/{k}.png": picture, f"strokes/{k}.png": strokes(truth)}
+    files = {"empty.png": empty_belt(), "foreign.png": foreign_thing()}
+    for k, (picture, layer) in enumerate(stroked_pictures()):
+        files |= {f"pictures/{k}.png": picture, f"strokes/{k}.png": layer}
     for name, pixels in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         Image.fromarray(pixels).save(folder / name)

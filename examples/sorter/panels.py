@@ -1,22 +1,16 @@
 """Draw the picture of the teaching tutorial: python panels.py OUT.png"""
 
 import sys
-import tempfile
-from pathlib import Path
 
 import belt
 import numpy as np
 
 import latticeseg
-from latticeseg.images import read_image, read_marks, write_image
+from latticeseg.images import write_image
 from latticeseg.palette import colourize
 
-with tempfile.TemporaryDirectory() as name:
-    belt.write(folder := Path(name))
-    pictures = [read_image(path) for path in sorted(folder.glob("pictures/*"))]
-    strokes = [read_marks(path) for path in sorted(folder.glob("strokes/*"))]
-    new = read_image(folder / "foreign.png")
-
+pictures, strokes = zip(*belt.stroked_pictures(), strict=True)
+new = belt.foreign_thing()
 model = latticeseg.train(pictures, strokes, flat=belt.empty_belt())
 panels = [np.where(strokes[k][..., 3:], strokes[k][..., :3], pictures[k]) for k in (1, 3)]
 results = latticeseg.segment(new, 3), latticeseg.segment(new, model=model, reject=12)
