@@ -259,6 +259,7 @@ def test_a_config_is_checked(cli, folder, tmp_path):
         "--core frame --classes 2 --channels 1 --size 96x96",
         "--camera --stages 2 --lanes 2 --size 64x48",
         "--camera --stages 1 --size 640x480",
+        "--objects --overlay --line-scan --pixel-format yuv422 --stages 1 --classes 2 --size 21x9",
         "--camera --stages 2 --no-control --size 320x240",
     ],
 )
