@@ -20,7 +20,7 @@ from latticeseg_hdl.lattice import layouts
 from latticeseg_hdl.lattice.geometry import Geometry
 from latticeseg_hdl.lattice.stage import Costs
 from latticeseg_hdl.lattice.table import ColourCosts
-from latticeseg_hdl.lattice.terms import MultipliedTerms, TabledTerms, term_delay, unpacked
+from latticeseg_hdl.lattice.terms import MultipliedTerms, TabledTerms, refresh_cycles, term_delay, unpacked
 from latticeseg_hdl.lib.arithmetic import chosen, largest, largest_delay, saturate, widen
 from latticeseg_hdl.lib.beats import BeatStream, in_frame, pass_tags
 from latticeseg_hdl.lib.pipeline import Pipeline, Steady, Timed, tree_depth
@@ -123,7 +123,10 @@ class ClassCosts(wiring.Component):
         pass_tags(m, self.i, self.start, started)
         wanted = Timed(in_frame(self.start), name="wanted", reset=True)
         m.d.comb += self.costs.valid.eq(pipeline.at(wanted, lag))
+        # Multipliers lie far apart, so copies of the gain are handed on while no frame runs: one for each
+        # lane or, given the time that tables take to fill, for each multiplier.
         gain = Timed(self.gain, name="gain")
+        gain_for_each = refresh_cycles(formats, geometry) and not pipeline.compact
         priced = self._gaussians(pipeline) if formats.pricing == "gaussians" else self._given(pipeline)
 
         for lane, ((totals, limit), start, costs) in enumerate(
@@ -132,10 +135,10 @@ class ClassCosts(wiring.Component):
             wins = cheapest(pipeline, totals)
             m.d.comb += start.eq(pipeline.at(wins, started))
             if formats.data_term:
-                # Multipliers lie far apart, so each lane has a copy, handed on while no frame runs.
-                own_gain = Steady(pipeline.at(gain, lane + (not pipeline.compact)))
                 least = chosen(pipeline, wins, totals)
-                for total, result in zip(totals, costs, strict=True):
+                for k, (total, result) in enumerate(zip(totals, costs, strict=True)):
+                    copy = lane * len(totals) + k if gain_for_each else lane
+                    own_gain = Steady(pipeline.at(gain, copy + (not pipeline.compact)))
                     found = cost(pipeline, total, least, limit, own_gain, formats)
                     m.d.comb += result.eq(pipeline.at(found, started + lag))
         return m

@@ -104,4 +104,6 @@ def _lateness(scenario: Scenario, seen: Observation) -> str | None:
     design, frame = scenario.design, scenario.oracle.frames[0]
     period = int(seen.input_cycles[len(frame.beats)] - seen.input_cycles[0])
     predicted = timing.frame_period(design.params, design.width, design.height, frame.passes)
+    if seen.input_waits > period - len(frame.beats):
+        return "an idle core kept a frame waiting"
     return None if period == predicted else f"a frame took {period} clocks, not {predicted}"

@@ -24,7 +24,7 @@ _REGRESSIONS, _LOPSIDED_RUNS, _LOPSIDED_FRAMES = 39, 10, 40
 def trials(design: Design, seed: int, side: int) -> list[Callable[[], Trial]]:
     """Each is made when it is called, since most mutants fall to the first few."""
     params = design.params
-    scenarios = [functools.partial(_at_full_speed, design, seed)]
+    scenarios = [functools.partial(_at_full_speed, design, seed, wait) for wait in (40, 41)]
     scenarios += [functools.partial(regression, design, seed + n + 1, side) for n in range(_REGRESSIONS)]
     if design.kind.takes_labels:
         scenarios += [functools.partial(_lopsided, design, seed + n) for n in range(_LOPSIDED_RUNS)]
@@ -40,9 +40,10 @@ def _finished(make: Callable[[], Scenario]) -> Trial:
     return scenario, scenario.finish()
 
 
-def _at_full_speed(design: Design, seed: int) -> Scenario:
-    """Two frames with no pauses, whose clocks must be the closed form's."""
+def _at_full_speed(design: Design, seed: int, wait: int) -> Scenario:
+    """Two frames with no pauses, for a core that has been idle, whose clocks must be the closed form's."""
     scenario, rng = Scenario(design), np.random.default_rng(seed)
+    scenario.actions.append(Idle(timing.commit_cycles(design.params) + wait))
     for _ in range(2):
         scenario.send_frame(pictures.random_picture(design, rng))
     return scenario

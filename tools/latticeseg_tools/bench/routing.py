@@ -31,6 +31,7 @@ class Case(NamedTuple):
 ROWS = {
     "2160p60": Case("ecpix5", 148.5, {"max_width": 3840, "lanes": 4, "stages": 16}),
     "2160p120": Case("ecpix5", 148.5, {"max_width": 3840, "lanes": 8, "stages": 8}),
+    "2160p120-16": Case("ecpix5", 148.5, {"max_width": 3840, "lanes": 8, "stages": 16}),
     "1080p60": Case("ulx3s", 100, {"max_width": 1920, "lanes": 2, "stages": 16}),
     "1080p60-adapt": Case(
         "ulx3s", 74.25, {"max_width": 1920, "lanes": 2, "stages": 8, "adapt": True, "regularize": 2}
@@ -38,6 +39,8 @@ ROWS = {
     "1080p60-objects": Case("ulx3s", 74.25, {"max_width": 1920, "lanes": 2, "objects": True}),
     "2160p60-objects": Case("ecpix5", 148.5, {"max_width": 3840, "lanes": 4, "objects": True}),
     "frame": Case("ulx3s", 75, {"core": "frame", "max_width": 256, "max_height": 256}),
+    "multiscan": Case("ulx3s", 75, {"method": "multiscan", "max_width": 256, "max_height": 256}),
+    "pyramid": Case("ulx3s", 75, {"method": "pyramid", "max_width": 256, "max_height": 256}),
     "vga": Case("icebreaker", 25.2, {"max_width": 640, "lanes": 1, "stages": 2}),
     "default-4-lanes": Case("ecpix5", 148.5, {"lanes": 4}),
 }
