@@ -73,10 +73,11 @@ class CoreKind(abc.ABC):
 
     @property
     def objects(self) -> Dimensions:
-        """Of the object finder, if it has one. Only an endless frame can wrap the row counter."""
+        """Of the object finder, if it has one. Only an endless frame can wrap its counters."""
         spec = self.spec
-        rows = {} if spec.line_scan else {"row_bits": spec.max_height.bit_length()}
-        form = RecordFormat(connectivity=spec.connectivity, max_height=spec.max_height, **rows)
+        fitted = {"row_bits": spec.max_height.bit_length(), "count_bits": self.geometry.count_bits}
+        counters = {} if spec.line_scan else fitted
+        form = RecordFormat(connectivity=spec.connectivity, max_height=spec.max_height, **counters)
         return Dimensions(form, spec.neurons, spec.lanes, spec.max_width)
 
     @property

@@ -82,7 +82,7 @@ class Changes(wiring.Component):
             upper=pipeline.at(upper, now),
             lower=pipeline.at(lower, now),
             corners=corners,
-            ends=ended,
+            ends=struct(ENDS, row=ended.row, frame=ended.frame, aborted=ended.aborted & ended.frame),
         )
         assert now + 1 == self.delay
         m.d.comb += [

@@ -14,7 +14,7 @@ RECORD_LAYOUT = data.StructLayout({name: 8 * RECORD[name].itemsize for name in R
 RECORD_BEAT = data.StructLayout({"data": RECORD_LAYOUT.size, "last": 1})
 
 ENDS = data.StructLayout({"row": 1, "frame": 1, "aborted": 1})
-"""What ends with this. `frame` comes with the empty row after the last, and `aborted` counts only then."""
+"""What ends with this. `frame` comes with the empty row after the last, and `aborted` only with it."""
 
 
 @dataclasses.dataclass(frozen=True)

@@ -105,7 +105,7 @@ class Records(wiring.Component):
         now = self.delay - 1
         closes, tall = pipeline.at(closing, now), pipeline.at(too_tall, now)
         sends = pipeline.at(whole, now) & (tall | (pipeline.at(large, now) & ~out_of_reach))
-        count = Signal(layout["area"].shape)
+        count = Signal(form.count_bits)
         with m.If(self.valid):
             m.d.sync += count.eq(Mux(self.o.flags & RecordFlag.CLOSING, 0, count + 1))
 

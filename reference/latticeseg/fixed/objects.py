@@ -43,6 +43,8 @@ class RecordFormat:
     """The tallest piece that is measured. An endless frame may hold taller ones."""
     row_bits: int = 31
     """The row counter's width. With `max_height.bit_length()`, no frame of that height wraps it."""
+    count_bits: int = 32
+    """The width of the counter of a frame's records."""
 
     def __post_init__(self) -> None:
         if self.connectivity not in (4, 8):
@@ -105,7 +107,7 @@ def frame_records(
     for name, values in fields.items():
         records[name][:-1] = values[sent]
     records["flags"][-1] = RecordFlag.CLOSING | RecordFlag.ABORTED * aborted
-    records["area"][-1], records["top"][-1] = len(sent) % 2**32, len(labels) % 2**form.row_bits
+    records["area"][-1], records["top"][-1] = len(sent) % 2**form.count_bits, len(labels) % 2**form.row_bits
     return records
 
 

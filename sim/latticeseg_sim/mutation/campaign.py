@@ -28,8 +28,10 @@ CORES: dict[str, dict[str, Any]] = {
     "stream": _SMALL | {"lanes": 2, "stages": 2, "statistics": True, "adapt": True, "reject": 4},
     "taught": _SMALL | {"stages": 1, "pricing": "colours", "table_bits": 2, "reject": 4, "coarse": 2},
     "costs": _SMALL | {"stages": 1, "pricing": "input", "channels": 3},
-    "objects": _SMALL | {"stages": 1, "lanes": 2, "objects": True, "line_scan": True},
-    "overlay": _SMALL | {"stages": 1, "channels": 3, "classes": 2, "pixel_format": "yuv422", "overlay": True},
+    "objects": _SMALL | {"stages": 1, "lanes": 2, "objects": True},
+    "video": _SMALL
+    | {"stages": 1, "channels": 3, "classes": 2, "pricing": "colours", "table_bits": 2}
+    | {"pixel_format": "yuv422", "overlay": True, "line_scan": True},
     "frame": _SMALL
     | {
         "core": "frame",
@@ -96,8 +98,9 @@ def _complaint(scenario: Scenario, played: Script, library: Library, number: int
     verdict = judge(scenario, seen)
     if not verdict.passed:
         return verdict.complaints()[0]
-    # The finder's time depends on the picture.
-    return None if played.pauses or scenario.design.params.objects else _lateness(scenario, seen)
+    # The finder's time depends on the picture, and an endless frame's on its abort.
+    params = scenario.design.params
+    return None if played.pauses or params.objects or params.line_scan else _lateness(scenario, seen)
 
 
 def _lateness(scenario: Scenario, seen: Observation) -> str | None:
