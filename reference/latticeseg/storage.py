@@ -19,7 +19,7 @@ from latticeseg.lattice.model import ClassModel
 from latticeseg.params import MAX_CLASSES, OPTIONS, PRESETS, Params
 from latticeseg.picture.picture import MAX_CHANNELS, MAX_PIXELS
 from latticeseg.picture.scale import DEPTHS, KINDS, Scale
-from latticeseg.picture.shading import GAIN_BITS, GAIN_FRACTION, Scene, Shading, cell_of, grid_shape
+from latticeseg.picture.shading import GAIN_BITS, GAIN_FRACTION, KnownScene, Shading, cell_of, grid_shape
 
 FORMAT_VERSION = 2
 _CONFIG_MEGABYTES, _MODEL_MEGABYTES = 1, 64
@@ -289,7 +289,7 @@ def _shading(table: Any, channels: int, top: int) -> Shading:
     ):
         raise LatticesegError("the shading's scene is damaged; restore the saved value")
     contrasts = _matrix(scene["contrasts"], "shading's contrasts", (kinds, channels), -10 * top, 10 * top)
-    return dataclasses.replace(shading, scene=Scene(contrasts, scene["start"], scene["lit"]))
+    return dataclasses.replace(shading, scene=KnownScene(contrasts, scene["start"], scene["lit"]))
 
 
 def _matrix(rows: Any, key: str, shape: tuple[int, ...], low: float, high: float) -> np.ndarray:

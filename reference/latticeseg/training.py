@@ -12,7 +12,7 @@ from latticeseg._support.errors import LatticesegError
 from latticeseg.classes.anchored import AnchoredModel
 from latticeseg.params import Params
 from latticeseg.picture.masks import Masking
-from latticeseg.teaching.report import Report
+from latticeseg.teaching.report import TrainingReport
 from latticeseg.teaching.strokes import Strokes
 
 _MISSING = object()
@@ -20,7 +20,7 @@ _MISSING = object()
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class TaughtModel(AnchoredModel):
-    report: Report = dataclasses.field(kw_only=True)
+    report: TrainingReport = dataclasses.field(kw_only=True)
 
 
 def train(

@@ -29,7 +29,7 @@ _PLATEAU = 0.7
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class Series:
+class LevelSeries:
     """`(channels, count)` float32 levels, and the forms of them that several medians share."""
 
     levels: np.ndarray
@@ -54,13 +54,13 @@ class Series:
 class Specimens:
     """Pixels spread over a picture, and the means of the 3×3 around them."""
 
-    boxes: Series
-    centres: Series
+    boxes: LevelSeries
+    centres: LevelSeries
 
     @classmethod
     def of(cls, picture: Picture, count: int, random: np.random.Generator) -> "Specimens":
         places = np.divmod(spread_positions(picture, count, random), picture.shape[1])
-        return cls(*map(Series, sample_boxes(picture, *places)))
+        return cls(*map(LevelSeries, sample_boxes(picture, *places)))
 
 
 @inlined
@@ -145,7 +145,7 @@ def _settle(
 
 
 def median_model(
-    model: ClassModel, guides: Series, values: Series, rounds: int, floor: float
+    model: ClassModel, guides: LevelSeries, values: LevelSeries, rounds: int, floor: float
 ) -> tuple[ClassModel, np.ndarray]:
     """Each class's median and spread among the `values` whose `guides` are nearest to it, and their counts.
 

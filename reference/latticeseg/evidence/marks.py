@@ -8,7 +8,7 @@ import numpy as np
 
 from latticeseg.lattice.evidence import BARRED
 from latticeseg.pieces.joining import pieces_of_runs
-from latticeseg.pieces.runs import Raster, run_starts
+from latticeseg.pieces.runs import FlatLabels, run_starts
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -43,7 +43,7 @@ class Marks:
 
         The class that has most of the image's rim is the ground. It shows between things, so all of it stays.
         """
-        raster = Raster.of(labels)
+        raster = FlatLabels.of(labels)
         starts = run_starts(raster)
         pieces, count = pieces_of_runs(raster, starts, 8)
         own, lengths = raster.labels[starts[:-1]], np.diff(starts)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from latticeseg.floating.halves import activation
-from latticeseg.floating.layout import Family, Halves
+from latticeseg.floating.layout import Halves, Relatives
 from latticeseg.jit.compiler import inlined, kernel
 from latticeseg.jit.threads import share
 from latticeseg.jit.vectors import (
@@ -58,7 +58,7 @@ def _children(columns: np.ndarray, k: int, x: int) -> Vector:
 
 @inlined
 def put_votes(
-    family: Family, columns: np.ndarray, y: int, fresh: bool, left: int, right: int, planes: np.ndarray
+    family: Relatives, columns: np.ndarray, y: int, fresh: bool, left: int, right: int, planes: np.ndarray
 ) -> None:
     """Write row `y`'s votes after the first run of `planes`. Unless `fresh`, the row above came last."""
     above, below, sizes = family
@@ -78,7 +78,7 @@ def put_votes(
 
 def commonest_children(labels: np.ndarray, classes: int) -> np.ndarray:
     """As `fixed.family.commonest_children`."""
-    family, taken = Family.of(None, Halves(labels, labels)), np.zeros(1, np.intp)
+    family, taken = Relatives.of(None, Halves(labels, labels)), np.zeros(1, np.intp)
     height, width = labels[::2, ::2].shape
     parents = np.empty((height, width), np.uint8)
     share(lambda: _elect(family, column_room(classes, width), parents, taken), labels.size >> 18)
@@ -86,7 +86,7 @@ def commonest_children(labels: np.ndarray, classes: int) -> np.ndarray:
 
 
 @kernel
-def _elect(family: Family, columns: np.ndarray, parents: np.ndarray, taken: np.ndarray) -> None:
+def _elect(family: Relatives, columns: np.ndarray, parents: np.ndarray, taken: np.ndarray) -> None:
     (height, width), below, sizes = parents.shape, family.below, family.sizes
     while True:
         top = claim(taken, _ROWS)

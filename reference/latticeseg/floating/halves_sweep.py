@@ -5,7 +5,7 @@ import numpy as np
 from latticeseg.floating import halves
 from latticeseg.floating.halves import PLANES
 from latticeseg.floating.halves_family import column_room, put_votes
-from latticeseg.floating.layout import Family, Gaussians, Halves, Pixels, Ring, Rule, Tile, Wiring, frozen
+from latticeseg.floating.layout import Gaussians, Halves, Pixels, Relatives, Ring, Rule, Tile, Wiring, frozen
 from latticeseg.floating.sweep import aligned_zeros
 from latticeseg.jit.compiler import kernel
 from latticeseg.jit.threads import share, thread_count
@@ -23,7 +23,7 @@ def _sweep_tiles(
     ring: Ring,
     rule: Rule,
     wiring: Wiring | None,
-    family: Family | None,
+    family: Relatives | None,
     pixels: Pixels,
     gaussians: Gaussians,
     old: Halves,
@@ -93,7 +93,7 @@ def _sweep_tiles(
 def sweep_halves(
     rule: Rule,
     wiring: Wiring | None,
-    family: Family | None,
+    family: Relatives | None,
     pixels: Pixels,
     gaussians: Gaussians,
     old: Halves,
@@ -131,7 +131,7 @@ def sweep_halves(
 def _sweep_sideways(
     rule: Rule,
     wiring: Wiring | None,
-    family: Family | None,
+    family: Relatives | None,
     pixels: Pixels,
     gaussians: Gaussians,
     old: Halves,
@@ -149,7 +149,7 @@ def _sweep_sideways(
     new, energies = sweep_halves(
         rule,
         wiring and Wiring(*map(turned, wiring)),
-        family and Family.of(*map(turned_level, family[:2], family.sizes)),
+        family and Relatives.of(*map(turned_level, family[:2], family.sizes)),
         Pixels(*levels, width, height, pixels.channels),
         gaussians._replace(given=turned(gaussians.given)),
         Halves(*map(turned, old)),

@@ -15,9 +15,9 @@ from latticeseg.floating.halves_family import commonest_children
 from latticeseg.floating.halves_sweep import MOST_ITERATIONS, sweep_halves
 from latticeseg.floating.layout import (
     Activations,
-    Family,
     Gaussians,
     Halves,
+    Relatives,
     Rule,
     Wiring,
     frozen,
@@ -112,7 +112,9 @@ class FloatLattice(Lattice):
             raise LatticesegError(f"radius must be from 1 to {LANES}, not {links.radius}")
         self._check("edges", links.edges)
         self._check("active", links.active)
-        self._check("votes", None if isinstance(links.votes, Family) else links.votes, (self.spec.neurons,))
+        self._check(
+            "votes", None if isinstance(links.votes, Relatives) else links.votes, (self.spec.neurons,)
+        )
         self._check("strengths", links.strengths, (4,))
         if isinstance(self._state, Halves) and not self._fits_bytes(links):
             self._state = self._widened(self._state)
@@ -147,11 +149,11 @@ class FloatLattice(Lattice):
 
     def family_votes(
         self, above: Self | None, below: Self | None, weights: tuple[float, float]
-    ) -> np.ndarray | Family:
+    ) -> np.ndarray | Relatives:
         upper, lower, own = (None if level is None else level._halves() for level in (above, below, self))
         narrow = own and (upper or not above) and (lower or not below)
         if narrow and weights == (1, 1) and not self.spec.data_term and self.spec.radius <= halves.WIDEST:
-            return Family.of(upper, lower)
+            return Relatives.of(upper, lower)
         if above is None:
             self._votes.fill(0)
         else:
@@ -225,7 +227,7 @@ class FloatLattice(Lattice):
             cost_scale=1 / (units * nats_a_neighbour) if spec.data_term and iterations else 0.0,
             skip_settled=self._skip_settled,
         )
-        family, votes = (links.votes, None) if isinstance(links.votes, Family) else (None, links.votes)
+        family, votes = (links.votes, None) if isinstance(links.votes, Relatives) else (None, links.votes)
         parts = links.edges, links.active, votes, links.strengths
         wired = links.radius > 1 or any(part is not None for part in parts)
         wiring = None

@@ -71,7 +71,7 @@ class Halves(NamedTuple):
 NOBODY = 255
 
 
-class Family(NamedTuple):
+class Relatives(NamedTuple):
     """Votes that are not yet counted: a pyramid's levels above and below one, flat, or empty for none."""
 
     above: Halves
@@ -80,7 +80,7 @@ class Family(NamedTuple):
     """`(2, 2)` intp: the height and width of each."""
 
     @classmethod
-    def of(cls, above: Halves | None, below: Halves | None) -> "Family":
+    def of(cls, above: Halves | None, below: Halves | None) -> "Relatives":
         levels = [level or Halves(*np.empty((2, 0, 0), np.uint8)) for level in (above, below)]
         upper, lower = (Halves(*(frozen(plane, np.uint8) for plane in level)) for level in levels)
         return cls(upper, lower, np.array([level.labels.shape for level in levels], np.intp))

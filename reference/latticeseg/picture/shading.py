@@ -13,7 +13,7 @@ GAIN_FRACTION, GAIN_BITS = 7, 10
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class Scene:
+class KnownScene:
     """What the fit of a field must know to find it again in another picture of the same things."""
 
     contrasts: np.ndarray
@@ -36,7 +36,7 @@ class Shading:
     grounds: np.ndarray
     gains: np.ndarray
     level: int
-    scene: Scene | None = None
+    scene: KnownScene | None = None
     """None for a field from a flat picture, which is not refitted."""
 
     @classmethod

@@ -4,7 +4,7 @@ import numpy as np
 
 from latticeseg.jit.compiler import inlined, kernel
 from latticeseg.pieces.bits import ONE, WORD, differing, ones
-from latticeseg.pieces.runs import Raster, beginnings
+from latticeseg.pieces.runs import FlatLabels, beginnings
 
 
 @inlined
@@ -50,7 +50,7 @@ def join(count: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 @inlined
-def _alike(raster: Raster, first: int, second: int) -> np.uint64:
+def _alike(raster: FlatLabels, first: int, second: int) -> np.uint64:
     word = differing(raster.labels, first, second)
     return ~(word | differing(raster.hidden, first, second)) if len(raster.hidden) else ~word
 
@@ -67,7 +67,7 @@ def _link(
 
 
 @kernel
-def _join_runs(raster: Raster, diagonal: bool, parent: np.ndarray) -> int:
+def _join_runs(raster: FlatLabels, diagonal: bool, parent: np.ndarray) -> int:
     width = raster.width
     run = upper = -1
     for y in range(raster.height):
@@ -88,7 +88,7 @@ def _join_runs(raster: Raster, diagonal: bool, parent: np.ndarray) -> int:
     return _number(parent)
 
 
-def pieces_of_runs(raster: Raster, starts: np.ndarray, connectivity: int) -> tuple[np.ndarray, int]:
+def pieces_of_runs(raster: FlatLabels, starts: np.ndarray, connectivity: int) -> tuple[np.ndarray, int]:
     """Each run's piece, numbered in reading order, and their count. Hidden runs form pieces of their own."""
     parent = np.arange(len(starts) - 1, dtype=np.uint32)
     return parent.view(np.int32), _join_runs(raster, connectivity == 8, parent)

@@ -33,12 +33,12 @@ def object_sums(labels: ArrayLike, min_area: int = 1, connectivity: int = 8) -> 
     """`objects` in exact integers: `sum_x` and `sum_y`, over a piece's pixels, stand for its centroid."""
     # Numba loads only when it is needed.
     from latticeseg.pieces.joining import pieces_of_runs
-    from latticeseg.pieces.runs import Raster, run_starts
+    from latticeseg.pieces.runs import FlatLabels, run_starts
     from latticeseg.pieces.sums import SUMS, sums_of_runs
 
     hidden = np.ma.getmaskarray(np.ma.asarray(labels)) if is_masked(labels) else None
     labels = _checked(labels, min_area, connectivity)
-    raster = Raster.of(labels, hidden)
+    raster = FlatLabels.of(labels, hidden)
     starts = run_starts(raster)
     records = sums_of_runs(starts, *pieces_of_runs(raster, starts, connectivity), raster.width)
     if min_area > 1:

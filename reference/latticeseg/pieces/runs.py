@@ -8,7 +8,7 @@ from latticeseg.jit.compiler import inlined, kernel
 from latticeseg.pieces.bits import ONE, WORD, differing, lowest, ones
 
 
-class Raster(NamedTuple):
+class FlatLabels(NamedTuple):
     """A label map as the kernels take it. Signs and byte order do not change which labels are equal."""
 
     labels: np.ndarray
@@ -27,7 +27,7 @@ class Raster(NamedTuple):
 
 
 @inlined
-def beginnings(raster: Raster, y: int, x: int) -> np.uint64:
+def beginnings(raster: FlatLabels, y: int, x: int) -> np.uint64:
     """Which of the 64 pixels from (x, y) on begin a run."""
     at = y * raster.width + x
     word = differing(raster.labels, at, at - 1) | np.uint64(x == 0)
@@ -37,7 +37,7 @@ def beginnings(raster: Raster, y: int, x: int) -> np.uint64:
 
 
 @kernel
-def _scan(raster: Raster, starts: np.ndarray) -> int:
+def _scan(raster: FlatLabels, starts: np.ndarray) -> int:
     """Count the runs, and list them if there is room."""
     count = 0
     for y in range(raster.height):
@@ -53,7 +53,7 @@ def _scan(raster: Raster, starts: np.ndarray) -> int:
     return count
 
 
-def run_starts(raster: Raster) -> np.ndarray:
+def run_starts(raster: FlatLabels) -> np.ndarray:
     """The flat index at which each run begins, and then the map's size. A run is all hidden or all not."""
     starts = np.empty(_scan(raster, np.empty(0, np.int32)) + 1, np.int32)
     _scan(raster, starts)

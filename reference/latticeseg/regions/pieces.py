@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from latticeseg.pieces.joining import join, pieces_of_runs
-from latticeseg.pieces.runs import Raster, run_starts
+from latticeseg.pieces.runs import FlatLabels, run_starts
 from latticeseg.regions.table import boundary_pairs
 
 HIDDEN = -1
@@ -30,7 +30,7 @@ def connected(labels: np.ndarray, least: float = 0) -> np.ndarray:
 
     A piece of under `least` pixels joins the neighbour with which it shares the longest border.
     """
-    flat, raster = labels.ravel(), Raster.of(labels)
+    flat, raster = labels.ravel(), FlatLabels.of(labels)
     starts = run_starts(raster)
     pieces, lengths = pieces_of_runs(raster, starts, 4)[0], np.diff(starts)
 

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from latticeseg._support.errors import LatticesegError
 from latticeseg.picture.picture import Picture
-from latticeseg.pieces.runs import Raster, run_starts
+from latticeseg.pieces.runs import FlatLabels, run_starts
 from latticeseg.pieces.sums import sums_of_runs
 
 
@@ -35,7 +35,7 @@ def region_table(labels: np.ndarray, picture: Picture, colours: np.ndarray | Non
             f"labels are {labels.shape} but the image is {picture.shape}: give its own labels"
         )
     labels, hidden = np.asarray(labels), picture.hidden
-    flat, starts = labels.ravel(), run_starts(Raster.of(labels, hidden))
+    flat, starts = labels.ravel(), run_starts(FlatLabels.of(labels, hidden))
     firsts = starts[:-1]
     shown = np.ones(len(firsts), bool) if hidden is None else ~hidden.ravel()[firsts]
     values = np.unique(flat[firsts[shown]])
@@ -67,6 +67,6 @@ def region_table(labels: np.ndarray, picture: Picture, colours: np.ndarray | Non
 
 def boundary_pairs(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Flat indices of the two pixels of every 4-connected pair whose labels differ."""
-    width, starts = labels.shape[1], run_starts(Raster.of(labels))
+    width, starts = labels.shape[1], run_starts(FlatLabels.of(labels))
     right, upper = starts[starts % width > 0], np.flatnonzero(labels[:-1] != labels[1:])
     return np.concatenate([right - 1, upper]), np.concatenate([right, upper + width])

@@ -7,9 +7,9 @@ import numpy as np
 
 from latticeseg._support.errors import LatticesegError
 from latticeseg.picture.picture import Picture
-from latticeseg.picture.shading import LEAST_CELL, Scene, Shading, cell_of
+from latticeseg.picture.shading import LEAST_CELL, KnownScene, Shading, cell_of
 from latticeseg.shading.flat import flat_shading
-from latticeseg.shading.survey import Field, Survey
+from latticeseg.shading.survey import FieldFit, Survey
 
 _ROUGH_NODES = 160
 _SAMPLES = 8192
@@ -56,7 +56,7 @@ def _may_be_shaded(picture: Picture, classes: int, random: np.random.Generator) 
     return (local.doubt <= _VORONOI_DOUBT and local.miss <= 1.1 * plain.miss) or rough.is_smooth()
 
 
-def _is_plainly_better(field: Field, plain: Field, noise: float) -> bool:
+def _is_plainly_better(field: FieldFit, plain: FieldFit, noise: float) -> bool:
     """A field always lowers the miss. It must also leave classes that stand apart, or nothing but noise."""
     left = field.miss / (plain.miss + 1e-6)
     if field.scene.start == "local":
@@ -87,7 +87,7 @@ def carried_over(
     return shading
 
 
-def refit_shading(picture: Picture, scene: Scene, level: int, survey: Survey | None = None) -> Shading:
+def refit_shading(picture: Picture, scene: KnownScene, level: int, survey: Survey | None = None) -> Shading:
     """The field that brings the ground of this picture of a known scene to `level`."""
     field = (survey or Survey(picture, cell_of(picture.shape), 4)).refit(scene, level)
     shading = Shading.rounded(picture.shape, field.grounds, 1 / field.lights, level, 2**picture.bits - 1)

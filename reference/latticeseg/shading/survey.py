@@ -8,7 +8,7 @@ import numpy as np
 from latticeseg.floating.boxes import sample_boxes
 from latticeseg.floating.kmeans import cluster
 from latticeseg.picture.picture import Picture
-from latticeseg.picture.shading import Scene, grid_shape
+from latticeseg.picture.shading import KnownScene, grid_shape
 from latticeseg.shading import settling, surface
 from latticeseg.shading.settling import BRIGHTNESS, EVEN, GROUND, KIND, LIGHT, VALID, Guess, Samples
 from latticeseg.shading.slopes import light_of_slopes
@@ -25,10 +25,10 @@ _FINEST_FOR_MANY = (1, 1, 3)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class Field:
+class FieldFit:
     """A fit to a survey: `grounds` and `lights` at its nodes."""
 
-    scene: Scene
+    scene: KnownScene
     level: float
     grounds: np.ndarray
     lights: np.ndarray
@@ -79,20 +79,22 @@ class Survey:
         bends = np.abs(np.diff(brightness if brightness.shape[1] > len(brightness) else brightness.T, 2))
         return bends.size > 0 and _median(bends) < 3 * self.noise
 
-    def learn(self, start: str, kinds: int, random: np.random.Generator) -> Field:
+    def learn(self, start: str, kinds: int, random: np.random.Generator) -> FieldFit:
         """The field and the kinds together. The start "plain" has no field."""
         nodes = self._start(start, self._mean, lit=start == "slope")
         settling.even_out(self._samples, nodes)
         even = self._samples.planes[EVEN:].reshape(len(self._samples.levels), -1)
         points = even.take(self._valid[:: len(self._valid) // _CLUSTERED | 1], axis=1)
         return self._settle(
-            Scene(cluster(points, len(points) * (2 * self.noise) ** 2, kinds, 3, random)[0], start, False),
+            KnownScene(
+                cluster(points, len(points) * (2 * self.noise) ** 2, kinds, 3, random)[0], start, False
+            ),
             self._mean,
             nodes,
             True,
         )
 
-    def refit(self, scene: Scene, level: float) -> Field:
+    def refit(self, scene: KnownScene, level: float) -> FieldFit:
         return self._settle(scene, level, self._start(scene.start, level, scene.lit), False)
 
     def ground(self) -> np.ndarray:
@@ -124,7 +126,7 @@ class Survey:
         logs, nodes = np.log(self._planes[BRIGHTNESS] - self.black + 4), self._samples.pyramid.shape[2:]
         return np.exp(light_of_slopes(logs, self._planes[VALID] > 0, self._samples.per, nodes).clip(-3, 3))
 
-    def _settle(self, scene: Scene, level: float, nodes: np.ndarray, learns: bool) -> Field:
+    def _settle(self, scene: KnownScene, level: float, nodes: np.ndarray, learns: bool) -> FieldFit:
         kinds, finest = len(scene.contrasts), np.array(_FINEST[scene.start])
         if kinds > 2 and scene.start != "plain":
             finest = np.maximum(finest, _FINEST_FOR_MANY)
@@ -138,10 +140,10 @@ class Survey:
         nearest, (counts, misses, even_misses) = np.sort(gaps, axis=1)[:, 1] + 1e-6, guess.tallies.T
         miss, doubt = misses.sum() / counts.sum(), float((even_misses / nearest).sum() / counts.sum())
         reach = max(float(np.ptp(grounds)) / nearest[0], float(np.ptp(lights)))
-        found = Scene(guess.contrasts, scene.start, lit)
-        return Field(found, level, grounds, lights, miss, doubt, reach)
+        found = KnownScene(guess.contrasts, scene.start, lit)
+        return FieldFit(found, level, grounds, lights, miss, doubt, reach)
 
-    def steps(self, last: Field) -> float:
+    def steps(self, last: FieldFit) -> float:
         """The share of the last fit's slopes that are steps in the picture: likelier class edges than light.
 
         Light slopes from sample to sample as its field does, but beside a step the picture is flat.

@@ -17,7 +17,7 @@ from latticeseg.shading.choice import carried_over
 
 
 @dataclasses.dataclass(eq=False)
-class Camera:
+class Exposure:
     """The first image sets the scale, which widens for a later one that it does not hold."""
 
     params: Params

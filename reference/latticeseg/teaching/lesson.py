@@ -11,10 +11,10 @@ from latticeseg.classes.anchored import AnchoredModel, anchor
 from latticeseg.lattice.model import ClassModel
 from latticeseg.params import MAX_CLASSES, Params
 from latticeseg.picture.masks import Masking
-from latticeseg.teaching.camera import Camera
+from latticeseg.teaching.camera import Exposure
 from latticeseg.teaching.choice import model_of
-from latticeseg.teaching.report import Report
-from latticeseg.teaching.samples import FOLDS, Sample, samples_of
+from latticeseg.teaching.report import TrainingReport
+from latticeseg.teaching.samples import FOLDS, ClassSample, samples_of
 from latticeseg.teaching.strokes import Strokes, known_as, numbered
 
 _PRIOR_POWER = 0.5
@@ -25,8 +25,8 @@ _TRIAL_POINTS = 1500
 class Lesson:
     def __init__(self, params: Params, flat: np.ndarray | None, masking: Masking, whole_maps: bool) -> None:
         self._params, self._whole_maps = params, whole_maps
-        self._camera, self._random = Camera(params, flat, masking), np.random.default_rng(params.seed)
-        self._samples: dict[int, Sample] = {}
+        self._camera, self._random = Exposure(params, flat, masking), np.random.default_rng(params.seed)
+        self._samples: dict[int, ClassSample] = {}
         self._images = 0
 
     def learn(self, image: Any, strokes: Strokes) -> None:
@@ -44,7 +44,9 @@ class Lesson:
             numbered(self._samples, 0)
         self._picture, self._images = picture, self._images + 1
 
-    def conclude(self, names: Mapping[int, str] | Sequence[str] | None) -> tuple[AnchoredModel, Report]:
+    def conclude(
+        self, names: Mapping[int, str] | Sequence[str] | None
+    ) -> tuple[AnchoredModel, TrainingReport]:
         classes = numbered(self._samples, first=int(not self._whole_maps))
         labels, paints = zip(*classes.values(), strict=True)
         titles, samples = _titles(names, labels, paints), [self._samples[key] for key in classes]
@@ -65,7 +67,7 @@ class Lesson:
             others = model_of(kept, priors, picture.variance_floor, trial)
             confusion += _confusion(others, [s.levels[:, out] for s, out in zip(samples, held, strict=True)])
         overlap = _confusion(model, [sample.levels for sample in samples])
-        report = Report(
+        report = TrainingReport(
             labels,
             titles,
             tuple(pixels.tolist()),

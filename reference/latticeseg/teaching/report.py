@@ -9,7 +9,7 @@ _ALIKE = 0.15
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class Report:
+class TrainingReport:
     """What `train` found. Rows and columns follow the model's classes."""
 
     labels: tuple[int, ...]

@@ -7,7 +7,7 @@ import numpy as np
 from latticeseg.classes.samples import spread
 from latticeseg.picture.picture import Picture
 from latticeseg.pieces.joining import pieces_of_runs
-from latticeseg.pieces.runs import Raster, run_starts
+from latticeseg.pieces.runs import FlatLabels, run_starts
 from latticeseg.teaching.strokes import Strokes
 
 FOLDS = 3
@@ -15,7 +15,7 @@ _MOST = 6000
 
 
 @dataclasses.dataclass(eq=False)
-class Sample:
+class ClassSample:
     """One class's pixels. Each has a random rank and the lowest stay, so all have the same chance."""
 
     levels: np.ndarray
@@ -25,7 +25,7 @@ class Sample:
     ranks: np.ndarray
     pixels: int
 
-    def add(self, other: "Sample") -> None:
+    def add(self, other: "ClassSample") -> None:
         ranks = np.concatenate([self.ranks, other.ranks])
         kept = ranks.argsort()[:_MOST]
         self.levels = np.hstack([self.levels, other.levels])[:, kept]
@@ -44,12 +44,12 @@ class Sample:
 
 def samples_of(
     picture: Picture, strokes: Strokes, image: int, random: np.random.Generator
-) -> dict[int, Sample]:
+) -> dict[int, ClassSample]:
     """By key."""
     keys, owners = strokes.owners
     painted = np.zeros(picture.shape, np.uint8)
     painted.reshape(-1)[strokes.places] = owners + 1
-    raster = Raster.of(painted)
+    raster = FlatLabels.of(painted)
     starts = run_starts(raster)
     pieces, samples = pieces_of_runs(raster, starts, 8)[0], {}
     for k, key in enumerate(keys):
@@ -61,5 +61,5 @@ def samples_of(
         # The lowest of as many uniform ranks as there are pixels.
         ranks = random.exponential(1 / (len(own) - np.arange(len(places)))).cumsum()
         levels = picture.levels.reshape(-1, picture.channels)[places].T.astype(float)
-        samples[key] = Sample(levels, origins, ranks, len(own))
+        samples[key] = ClassSample(levels, origins, ranks, len(own))
     return samples

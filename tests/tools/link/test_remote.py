@@ -12,7 +12,7 @@ from latticeseg_hdl.design import Design
 from latticeseg_sim.oracle import expected_frames
 from latticeseg_sim.stimulus.pictures import random_model, random_picture
 from latticeseg_tools.link.channel import Channel
-from latticeseg_tools.link.frames import Parser
+from latticeseg_tools.link.frames import FrameFinder
 from latticeseg_tools.link.remote import RemoteCore
 
 PATIENCE = 60
@@ -110,7 +110,7 @@ def test_a_request_that_arrives_twice_acts_once(board_port):
 
 @pytest.mark.parametrize("lost", range(4))
 def test_whole_requests_and_replies_may_vanish(board_port, lost):
-    parser, counts = Parser(), {"requests": 0, "replies": 0}
+    parser, counts = FrameFinder(), {"requests": 0, "replies": 0}
 
     def kept(what):
         counts[what] += 1

@@ -20,7 +20,7 @@ from latticeseg.storage import save_model
 from latticeseg_sim.oracle import expected_frames
 from latticeseg_tools.arguments.shared import flag
 from latticeseg_tools.commands import run as command
-from latticeseg_tools.link.frames import Packet, Parser
+from latticeseg_tools.link.frames import FrameFinder, Packet
 
 PATIENT = ("--timeout", 120)
 
@@ -76,7 +76,7 @@ def test_run_saves_the_labels_of_the_fixed_engine(cli, board_port, photo):
 
 
 def test_a_label_that_differs_gives_status_1(cli, board_port, photo):
-    parser, wrong_at = Parser(), 100
+    parser, wrong_at = FrameFinder(), 100
 
     def faulty(data):
         for frame in parser.feed(data):

@@ -82,7 +82,7 @@ _NEEDS = [
         lambda run: _has_image(run) and not (run.model or run.initial or run.marks),
     ),
     Need(["flat"], "without an image", _has_image),
-    Need(["variance"], "on a saved class model", lambda run: not run.model or run.adapt or _settles(run)),
+    Need(["variance"], "on a saved class model", lambda run: not run.model or _settles(run)),
     Need(["shapes"], "without --regularize", lambda run: run.regularize, but=["regularize"]),
     Need(
         ["size_weight", "boundary_weight"],

@@ -22,27 +22,27 @@ from latticeseg_tools.output.outcome import to_json
 from latticeseg_tools.search.nearest import fitted
 
 
-class Case(NamedTuple):
+class RoutedRow(NamedTuple):
     board: str
     mhz: float
     options: dict[str, Any]
 
 
 ROWS = {
-    "2160p60": Case("ecpix5", 148.5, {"max_width": 3840, "lanes": 4, "stages": 16}),
-    "2160p120": Case("ecpix5", 148.5, {"max_width": 3840, "lanes": 8, "stages": 8}),
-    "2160p120-16": Case("ecpix5", 148.5, {"max_width": 3840, "lanes": 8, "stages": 16}),
-    "1080p60": Case("ulx3s", 100, {"max_width": 1920, "lanes": 2, "stages": 16}),
-    "1080p60-adapt": Case(
+    "2160p60": RoutedRow("ecpix5", 148.5, {"max_width": 3840, "lanes": 4, "stages": 16}),
+    "2160p120": RoutedRow("ecpix5", 148.5, {"max_width": 3840, "lanes": 8, "stages": 8}),
+    "2160p120-16": RoutedRow("ecpix5", 148.5, {"max_width": 3840, "lanes": 8, "stages": 16}),
+    "1080p60": RoutedRow("ulx3s", 100, {"max_width": 1920, "lanes": 2, "stages": 16}),
+    "1080p60-adapt": RoutedRow(
         "ulx3s", 74.25, {"max_width": 1920, "lanes": 2, "stages": 8, "adapt": True, "regularize": 2}
     ),
-    "1080p60-objects": Case("ulx3s", 74.25, {"max_width": 1920, "lanes": 2, "objects": True}),
-    "2160p60-objects": Case("ecpix5", 148.5, {"max_width": 3840, "lanes": 4, "objects": True}),
-    "frame": Case("ulx3s", 75, {"core": "frame", "max_width": 256, "max_height": 256}),
-    "multiscan": Case("ulx3s", 75, {"method": "multiscan", "max_width": 256, "max_height": 256}),
-    "pyramid": Case("ulx3s", 75, {"method": "pyramid", "max_width": 256, "max_height": 256}),
-    "vga": Case("icebreaker", 25.2, {"max_width": 640, "lanes": 1, "stages": 2}),
-    "default-4-lanes": Case("ecpix5", 148.5, {"lanes": 4}),
+    "1080p60-objects": RoutedRow("ulx3s", 74.25, {"max_width": 1920, "lanes": 2, "objects": True}),
+    "2160p60-objects": RoutedRow("ecpix5", 148.5, {"max_width": 3840, "lanes": 4, "objects": True}),
+    "frame": RoutedRow("ulx3s", 75, {"core": "frame", "max_width": 256, "max_height": 256}),
+    "multiscan": RoutedRow("ulx3s", 75, {"method": "multiscan", "max_width": 256, "max_height": 256}),
+    "pyramid": RoutedRow("ulx3s", 75, {"method": "pyramid", "max_width": 256, "max_height": 256}),
+    "vga": RoutedRow("icebreaker", 25.2, {"max_width": 640, "lanes": 1, "stages": 2}),
+    "default-4-lanes": RoutedRow("ecpix5", 148.5, {"lanes": 4}),
 }
 
 

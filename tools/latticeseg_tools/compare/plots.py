@@ -8,7 +8,7 @@ from markupsafe import Markup
 from latticeseg_tools.compare.comparison import Comparison
 from latticeseg_tools.compare.goal import Goal
 from latticeseg_tools.compare.summary import figures
-from latticeseg_tools.compare.widths import Sweep, WidthChoice
+from latticeseg_tools.compare.widths import WidthChoice, WidthSweep
 from latticeseg_tools.output.charts import Axis, Series, chart
 
 _DOTTED_POINTS = 24
@@ -37,7 +37,7 @@ def short_name(point: WidthChoice) -> str:
     return "/".join(map(str, point.widths.values()))
 
 
-def cost_charts(swept: Sweep, goal: Goal) -> list[Markup]:
+def cost_charts(swept: WidthSweep, goal: Goal) -> list[Markup]:
     """Cost against each thing that the goal names. Up and to the left is better."""
     charts = []
     if goal.min_agreement is not None:
@@ -54,7 +54,7 @@ def cost_charts(swept: Sweep, goal: Goal) -> list[Markup]:
 
 
 def _cost_chart(
-    swept: Sweep, goal: Goal, y: Axis, loss: Callable[[WidthChoice], float], limit: float
+    swept: WidthSweep, goal: Goal, y: Axis, loss: Callable[[WidthChoice], float], limit: float
 ) -> Markup:
     priced = swept.design.cost is not None
     x = (

@@ -5,7 +5,7 @@ from typing import Any
 
 from latticeseg.params import Spec
 from latticeseg_tools.compare.goal import Goal
-from latticeseg_tools.compare.widths import Sweep, WidthChoice
+from latticeseg_tools.compare.widths import WidthChoice, WidthSweep
 from latticeseg_tools.output.wording import count, design, percent
 
 
@@ -51,7 +51,7 @@ def figures(point: WidthChoice, goal: Goal) -> str:
     return f"{goal.agreement(point.agreement)} agree{loss}"
 
 
-def _sweep(swept: Sweep, goal: Goal) -> Iterator[str]:
+def _sweep(swept: WidthSweep, goal: Goal) -> Iterator[str]:
     if best := swept.cheapest:
         yield f"cheapest for {goal}: {best.flags} ({figures(best, goal)})"
         if best.cost:

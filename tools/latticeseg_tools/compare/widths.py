@@ -21,7 +21,7 @@ class WidthChoice:
 
 
 @dataclasses.dataclass(frozen=True)
-class Sweep:
+class WidthSweep:
     chip: str
     min_agreement: float | None
     max_iou_loss: float | None

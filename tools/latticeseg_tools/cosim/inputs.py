@@ -20,7 +20,7 @@ _CASE_PIXELS = 2**21
 
 
 @dataclasses.dataclass
-class Survey:
+class Inventory:
     """`shapes` names a file for each `(height, width)`."""
 
     first: np.ndarray | None = None
@@ -43,9 +43,9 @@ class Inputs:
             self.timing = VideoTiming.parse(timing, next(self._read(self.files[0])).shape[:2])
             check_size(self.timing.height, self.timing.width)
 
-    def survey(self) -> Survey:
+    def survey(self) -> Inventory:
         """Reads them all, so that a bad file is refused before any long work."""
-        found = Survey()
+        found = Inventory()
         for file, image in self._each():
             found.first = image if found.first is None else found.first
             found.shapes.setdefault((image.shape[0], image.shape[1]), file)

@@ -17,7 +17,7 @@ from latticeseg_sim.ip_folder import IpFolder, codes_for
 from latticeseg_sim.jobs.engine import regularizer_job
 from latticeseg_tools.arguments import shared
 from latticeseg_tools.arguments.designs import recipe_of
-from latticeseg_tools.cosim.inputs import Survey
+from latticeseg_tools.cosim.inputs import Inventory
 
 _REGRESSION_SHAPE = (9, 12)
 
@@ -50,7 +50,9 @@ def open_folder(args: argparse.Namespace) -> IpFolder:
     return folder
 
 
-def subject_of(args: argparse.Namespace, params: Params, folder: IpFolder | None, survey: Survey) -> Subject:
+def subject_of(
+    args: argparse.Namespace, params: Params, folder: IpFolder | None, survey: Inventory
+) -> Subject:
     for path in args.verilog or ():
         if path.suffix.lower() in (*IMAGE_SUFFIXES, *VIDEO_SUFFIXES):
             raise LatticesegError(f"{path} is not Verilog; put the images before --verilog")

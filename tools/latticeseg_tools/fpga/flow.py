@@ -14,7 +14,7 @@ from latticeseg_tools.fpga import vivado
 from latticeseg_tools.fpga.chips import ECP5, GOWIN, ICE40, TOP
 from latticeseg_tools.fpga.resources import Resources
 from latticeseg_tools.fpga.routing import Clock, choose_placer, pack_ports, route
-from latticeseg_tools.fpga.synthesis import NETLIST, Sources, prepare_sources, run_synthesis
+from latticeseg_tools.fpga.synthesis import NETLIST, BuildSources, prepare_sources, run_synthesis
 from latticeseg_tools.fpga.target import Target
 
 _BITSTREAMS = {ICE40.bitstream, ECP5.bitstream, GOWIN.bitstream, vivado.BITSTREAM}
@@ -83,7 +83,7 @@ def _run_tools(target: Target, design: Design, folder: Path, placer: str | None)
     return dataclasses.replace(routed, bitstream=folder / chip.family.bitstream)
 
 
-def _check_pins(target: Target, sources: Sources, ports: list[str]) -> None:
+def _check_pins(target: Target, sources: BuildSources, ports: list[str]) -> None:
     family = target.chip.family
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch, family.constraints).write_text(sources.files[family.constraints])

@@ -17,7 +17,7 @@ _LOG = f"{TOP}.yosys.log"
 
 
 @dataclasses.dataclass(frozen=True)
-class Sources:
+class BuildSources:
     """The text of each file that Yosys and nextpnr read, and the module whose cells count."""
 
     files: dict[str, str]
@@ -34,7 +34,9 @@ def synthesize(top: Any, platform: Any, family: Family, folder: Path) -> Resourc
     return run_synthesis(prepare_sources(top, platform, family), family, folder)
 
 
-def prepare_sources(top: Any, platform: Any, family: Family, after_reading: Sequence[str] = ()) -> Sources:
+def prepare_sources(
+    top: Any, platform: Any, family: Family, after_reading: Sequence[str] = ()
+) -> BuildSources:
     files = platform.prepare(top, TOP, emit_src=False).files
     source = f"{TOP}.il" if family.place else f"{TOP}.v"
     extras = {source_name(name): files[name] for name in platform.extra_files}
@@ -61,10 +63,10 @@ def prepare_sources(top: Any, platform: Any, family: Family, after_reading: Sequ
         f"write_json {NETLIST}",
     ]
     kept = {name: files[name] for name in (source, family.constraints)} | extras
-    return Sources(kept | {f"{TOP}.ys": "\n".join(script) + "\n"}, f"{TOP}.{CORE}" if harnessed else TOP)
+    return BuildSources(kept | {f"{TOP}.ys": "\n".join(script) + "\n"}, f"{TOP}.{CORE}" if harnessed else TOP)
 
 
-def run_synthesis(sources: Sources, family: Family, folder: Path) -> Resources:
+def run_synthesis(sources: BuildSources, family: Family, folder: Path) -> Resources:
     for name, text in sources.files.items():
         (folder / name).write_text(text, encoding="utf-8")
     progress.note("synthesising")

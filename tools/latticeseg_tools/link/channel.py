@@ -7,7 +7,7 @@ from typing import Protocol
 
 from latticeseg._support.errors import LatticesegError
 from latticeseg_hdl.link.protocol import EPOCH_BITS, POSITION_BITS, Kind
-from latticeseg_tools.link.frames import Packet, Parser
+from latticeseg_tools.link.frames import FrameFinder, Packet
 
 PATIENCE = 5.0
 """Seconds without progress after which the board is given up."""
@@ -17,7 +17,7 @@ _SHORTEST_PAYLOAD = 16
 _PAYLOADS_IN_FLIGHT = 16
 
 
-class Port(Protocol):
+class Wire(Protocol):
     """As much of pyserial as is used. `read` waits for a time-out at most."""
 
     @property
@@ -44,9 +44,9 @@ class Channel:
     epoch, in which both ends go back to what the other has acknowledged, and requests are made shorter.
     """
 
-    def __init__(self, port: Port, patience: float = PATIENCE) -> None:
+    def __init__(self, port: Wire, patience: float = PATIENCE) -> None:
         self.traffic = Traffic()
-        self._port, self._patience, self._parser = port, patience, Parser()
+        self._port, self._patience, self._parser = port, patience, FrameFinder()
         self._epoch = 0
         self._sent = self._accepted = self._furthest = 0
         self._received = self._acknowledged = 0

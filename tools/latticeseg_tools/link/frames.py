@@ -42,7 +42,7 @@ class Packet:
         return _FLAG + body + _FLAG
 
 
-class Parser:
+class FrameFinder:
     """Finds the intact frames in bytes that arrive in any pieces."""
 
     def __init__(self) -> None:

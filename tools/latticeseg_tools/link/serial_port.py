@@ -6,14 +6,14 @@ from collections.abc import Iterator
 
 from latticeseg._support.errors import LatticesegError
 from latticeseg._support.extras import require
-from latticeseg_tools.link.channel import Port
+from latticeseg_tools.link.channel import Wire
 
 _ADAPTER_SECONDS = 0.1
 _LONGEST_FRAME_BITS = 2 * 1024 * 10
 
 
 @contextlib.contextmanager
-def serial_port(name: str, baud: int, patience: float) -> Iterator[Port]:
+def serial_port(name: str, baud: int, patience: float) -> Iterator[Wire]:
     """The port, locked against other users. Silence on it for longer than a frame means a loss."""
     serial = require("serial", "fpga")
     silence = _ADAPTER_SECONDS + _LONGEST_FRAME_BITS / baud

@@ -16,7 +16,7 @@ class Ownership(files.Overseer):
     def __init__(self, named: Iterable[files.PathLike] = (), overwrite: bool = False) -> None:
         self._named = {files.resolved(path) for path in named}
         self._overwrite = overwrite
-        self._records = records.Records()
+        self._records = records.Ledger()
         self._journals = released.Journals(filter(Path.is_dir, self._named))
         self._to_back_up: set[Path] = set()
 

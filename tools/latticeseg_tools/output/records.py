@@ -17,7 +17,7 @@ _RECORD = ".latticeseg-written"
 _PNG_START, _PNG_END = b"\x89PNG\r\n\x1a\n", b"IEND"
 
 
-class Records:
+class Ledger:
     """Reads each folder's records once. Paths must have their links resolved."""
 
     def __init__(self) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from latticeseg._support import progress
 from latticeseg._support.cache import digest
-from latticeseg_tools.output.records import Records
+from latticeseg_tools.output.records import Ledger
 
 JOURNAL_NAME = ".latticeseg-journal"
 _BACKUP = "latticeseg-0.1.0-backup.zip"
@@ -43,7 +43,7 @@ def _journalled(folder: Path) -> set[bytes]:
     return {content for line in lines for content in line.split()[1:]}
 
 
-def seems_released(path: Path, records: Records) -> bool:
+def seems_released(path: Path, records: Ledger) -> bool:
     """Whether 0.1.0 wrote this file. Nothing shows whether it was edited since."""
     for name, (source, sign) in _SIGNS.items():
         if found := re.fullmatch(name, path.name):

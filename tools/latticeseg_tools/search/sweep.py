@@ -16,7 +16,7 @@ from latticeseg_tools.compare.goal import Goal
 from latticeseg_tools.compare.samples import Sample, evened, shared_params
 from latticeseg_tools.compare.sums import total
 from latticeseg_tools.compare.truth import Truth
-from latticeseg_tools.compare.widths import Sweep, WidthChoice, Widths
+from latticeseg_tools.compare.widths import WidthChoice, Widths, WidthSweep
 from latticeseg_tools.fpga.fitting import fit
 from latticeseg_tools.fpga.target import Target
 from latticeseg_tools.output.wording import flags
@@ -29,7 +29,7 @@ _HOPELESS, _NOISE_PIXELS, _NOISE_IOU = 2, 16, 0.005
 
 def sweep(
     samples: Sequence[Sample], params: Params, model: ClassModel | None, target: Target, goal: Goal
-) -> Sweep:
+) -> WidthSweep:
     plans: list[Plan] = []
     for sample in progress.track(samples, "fitting", unit="image"):
         plans.append(sample.plan(params, model))
@@ -42,7 +42,7 @@ def sweep(
     for name, bits in progress.track(turns, "sweeping", unit="design"):
         curves[name].append(search.point(own | {name: bits}))
     cheapest = search.cheapest()
-    return Sweep(
+    return WidthSweep(
         chip=target.chip.name,
         min_agreement=goal.min_agreement,
         max_iou_loss=goal.max_iou_loss,
