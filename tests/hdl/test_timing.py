@@ -69,6 +69,8 @@ def test_the_same_with_a_coarse_lattice(costs):
 @pytest.mark.parametrize("seed", range(16))
 def test_the_same_on_random_cores(seed):
     options = soak.random_options(np.random.default_rng([2, seed]))
+    # The finder's time depends on the picture, and an endless frame has no period.
+    options |= {"objects": False, "line_scan": False}
     # The repeats of a scan have only a bound.
     check_closed_forms(options | {"converge": False} if options.get("method") == "multiscan" else options)
 

@@ -68,7 +68,8 @@ class FrameKind(LatticeKind):
         refit = self.reestimates * (sweep + estimate_cycles(self.formats) + refresh)
         load = beats * height + self.pixel_delay + 2 + self.reestimates * refresh
         emit = regularizer_rows(self.spec.regularize) * beats + self.in_flight + Output.delay
-        return load + passes * relax + (passes - 1) * refit + self.spec.statistics * sweep + emit
+        survey = (self.spec.statistics and self.has_gaussians) * sweep
+        return load + passes * relax + (passes - 1) * refit + survey + emit
 
 
 class FrameEngine(LatticeEngine):

@@ -20,7 +20,7 @@ from latticeseg_hdl.lattice.gather import Gather
 from latticeseg_hdl.lattice.hopfield import regularizer_rows
 from latticeseg_hdl.lattice.stage import label_delay, stage_delay
 from latticeseg_hdl.lattice.start import state_delay
-from latticeseg_hdl.lattice.sweeps import Job, Sweep, sweeps_of
+from latticeseg_hdl.lattice.sweeps import Sweep, SweepJob, sweeps_of
 from latticeseg_hdl.lib.arithmetic import encode, largest_delay
 from latticeseg_hdl.lib.beats import BeatStream, ends_frame, in_frame, pass_tags
 from latticeseg_hdl.lib.frame_store import FrameStore
@@ -54,7 +54,7 @@ class MultiscaleKind(FrameKind):
     @property
     def _rounds(self) -> list[list[Sweep]]:
         """The sweeps of a pass, for each time that the method settles."""
-        relaxing = [sweep for sweep in self.sweeps if sweep.job is Job.RELAX]
+        relaxing = [sweep for sweep in self.sweeps if sweep.job is SweepJob.RELAX]
         return [[sweep] for sweep in relaxing] if self.spec.method == "multiscan" else [relaxing]
 
     def registers(self, width: int, height: int, *settings: Any, **named: Any) -> RegisterMap:
@@ -76,7 +76,7 @@ class MultiscaleKind(FrameKind):
         return Gather.delay
 
     def pad_rows_of(self, sweep: Sweep) -> int:
-        return {Job.RELAX: self.spec.stages, Job.EMIT: regularizer_rows(self.spec.regularize)}.get(
+        return {SweepJob.RELAX: self.spec.stages, SweepJob.EMIT: regularizer_rows(self.spec.regularize)}.get(
             sweep.job, 0
         )
 
@@ -87,10 +87,10 @@ class MultiscaleKind(FrameKind):
             return Sequencer.choice_delay
         relaxed = self.spec.stages * stage_delay(formats, geometry.voters) + label_delay(formats)
         delay = {
-            Job.LOAD: self.pixel_delay + state_delay(formats, geometry),
-            Job.SEED: Gather.delay + largest_delay(formats.classes),
-            Job.RELAX: Gather.delay + family.VOTES_DELAY + relaxed,
-            Job.SURVEY: Gather.delay + FrameStore.delay,
+            SweepJob.LOAD: self.pixel_delay + state_delay(formats, geometry),
+            SweepJob.SEED: Gather.delay + largest_delay(formats.classes),
+            SweepJob.RELAX: Gather.delay + family.VOTES_DELAY + relaxed,
+            SweepJob.SURVEY: Gather.delay + FrameStore.delay,
         }[sweep.job]
         rows, columns = sweep.shape(width, height)
         steps = (rows * len(sweep.reads) + self.pad_rows_of(sweep)) * columns
@@ -169,18 +169,18 @@ class MultiscaleEngine(LatticeEngine):
         if sequencer.converge:
             self._set_stop_rule(m)
 
-        sites = {job: self._sites_for(m, job) for job in Job}
-        self._relax(m, sites[Job.RELAX])
-        self._keep(m, sites[Job.SEED])
-        surveyed = 0 if self.sums is None else self._survey(m, sites[Job.SURVEY])
-        pass_tags(m, sites[Job.EMIT], self.o, 0)
+        sites = {job: self._sites_for(m, job) for job in SweepJob}
+        self._relax(m, sites[SweepJob.RELAX])
+        self._keep(m, sites[SweepJob.SEED])
+        surveyed = 0 if self.sums is None else self._survey(m, sites[SweepJob.SURVEY])
+        pass_tags(m, sites[SweepJob.EMIT], self.o, 0)
         m.d.comb += [
             self.o.data.eq(gather.o.data[0].label),
             sequencer.over.eq(ends_frame(gather.i) | surveyed),
         ]
         return m
 
-    def _sites_for(self, m: Module, job: Job) -> Any:
+    def _sites_for(self, m: Module, job: SweepJob) -> Any:
         """The gathered sites' tags, valid only in sweeps of this job."""
         sites = BeatStream(1, 0).create(path=(job.name.lower(),))
         m.d.comb += [
@@ -241,10 +241,10 @@ class MultiscaleEngine(LatticeEngine):
             return take(beats, Cat(bit.shift_left(formats.activation_bits - 1) for bit in mask), encode(mask))
 
         settled = pipeline.at(relaxed, label_delay(formats))
-        with m.If(jobs[Job.LOAD]):
+        with m.If(jobs[SweepJob.LOAD]):
             m.d.comb += one_hot(self.start.o, Cat(each[-1] for each in self.start.o.data[0].activations))
         if self.geometry.levels > 1:
-            with m.Elif(jobs[Job.SEED]):
+            with m.Elif(jobs[SweepJob.SEED]):
                 m.d.comb += one_hot(seeds, pipeline.at(commonest, commonest.time))
         with m.Else():
             m.d.comb += take(array.labels, settled, array.labels.data[0])

@@ -12,7 +12,7 @@ from latticeseg_hdl.lattice import layouts
 from latticeseg_hdl.lattice.geometry import Geometry
 from latticeseg_hdl.lattice.statistics import settle_cycles
 from latticeseg_hdl.lattice.stopping import StopRule
-from latticeseg_hdl.lattice.sweeps import Job, Sweep
+from latticeseg_hdl.lattice.sweeps import Sweep, SweepJob
 from latticeseg_hdl.lib.beats import Tag
 from latticeseg_hdl.lib.pipeline import Pipeline, Timed
 from latticeseg_hdl.lib.structs import row_of
@@ -47,7 +47,7 @@ class Sequencer(wiring.Component):
         self.formats, self.geometry, self.converge = formats, geometry, converge
         self.sweeps, self.pad_rows = sweeps, pad_rows
         flags = dict.fromkeys(("apart", "revisits", "opens", "closes"), 1)
-        plan = {"jobs": len(Job), "scale": 4, "pad_rows": range(max(pad_rows) + 1), **flags}
+        plan = {"jobs": len(SweepJob), "scale": 4, "pad_rows": range(max(pad_rows) + 1), **flags}
         rule = {
             "energy": In(layouts.energy_bits(formats, geometry)),
             "rule": In(layouts.stop_rule(formats, geometry)),

@@ -13,7 +13,7 @@ from latticeseg.params import Spec
 from latticeseg_hdl.lib.block_store import QUARTERS, halved
 
 
-class Job(enum.IntEnum):
+class SweepJob(enum.IntEnum):
     LOAD = 0
     """Keep the start state."""
     SEED = 1
@@ -33,7 +33,7 @@ class Role(enum.IntEnum):
 
 
 @dataclasses.dataclass(frozen=True)
-class Read:
+class BlockRead:
     """The cells of `mask` in a 2×2 block of `level`. For row `y`, it starts at `((y << zoom) + dy) >> 1`."""
 
     role: Role
@@ -48,10 +48,10 @@ class Read:
 class Sweep:
     """A visit to each site of `level` on the frame's grid of stride `2**scale`. A read takes a clock."""
 
-    job: Job
+    job: SweepJob
     scale: int
     level: int
-    reads: tuple[Read, ...]
+    reads: tuple[BlockRead, ...]
     """The first is the site's own."""
     apart: bool = False
     """Whether the sites are too far apart to hear each other."""
@@ -72,12 +72,15 @@ class Sweep:
 def sweeps_of(spec: Spec, *, survey: bool) -> list[Sweep]:
     """In order. With `converge`, a pass is repeated until it settles."""
     method = _scans(spec.scans) if spec.method == "multiscan" else _pyramid(spec.levels)
-    load, *ends = (Sweep(job, 0, 0, (_own(0, 0),), opens=False) for job in (Job.LOAD, Job.SURVEY, Job.EMIT))
+    load, *ends = (
+        Sweep(job, 0, 0, (_own(0, 0),), opens=False)
+        for job in (SweepJob.LOAD, SweepJob.SURVEY, SweepJob.EMIT)
+    )
     return [load, *method, *ends[not survey :]]
 
 
-def _own(level: int, spread: int) -> Read:
-    return Read(Role.OWN, level, spread + 1, mask=0b0001)
+def _own(level: int, spread: int) -> BlockRead:
+    return BlockRead(Role.OWN, level, spread + 1, mask=0b0001)
 
 
 def _scans(scans: int) -> Iterator[Sweep]:
@@ -87,20 +90,22 @@ def _scans(scans: int) -> Iterator[Sweep]:
             cells = [(top + y, left + x) for y, x in QUARTERS]
             voting = [max(cell) <= radius and bool(cell[0] % stride or cell[1] % stride) for cell in cells]
             if mask := sum(votes << n for n, votes in enumerate(voting)):
-                reads.append(Read(Role.CHILDREN, 0, scale + 1, 2 * top, 2 * left, mask))
+                reads.append(BlockRead(Role.CHILDREN, 0, scale + 1, 2 * top, 2 * left, mask))
         revisits = scale < scans - 1
-        yield Sweep(Job.RELAX, scale, 0, tuple(reads), apart=radius < stride, revisits=revisits, closes=True)
+        yield Sweep(
+            SweepJob.RELAX, scale, 0, tuple(reads), apart=radius < stride, revisits=revisits, closes=True
+        )
 
 
 def _pyramid(levels: int) -> Iterator[Sweep]:
-    def children(level: int) -> list[Read]:
+    def children(level: int) -> list[BlockRead]:
         corners = itertools.product((-2, 2), repeat=2) if level else ()
-        return [Read(Role.CHILDREN, level - 1, 2, dy, dx) for dy, dx in corners]
+        return [BlockRead(Role.CHILDREN, level - 1, 2, dy, dx) for dy, dx in corners]
 
     for level in range(1, levels):
-        yield Sweep(Job.SEED, level, level, (_own(level - 1, 1), *children(level)), opens=False)
+        yield Sweep(SweepJob.SEED, level, level, (_own(level - 1, 1), *children(level)), opens=False)
     for level in reversed(range(levels)):
         top = level == levels - 1
-        parents = [] if top else [Read(Role.PARENTS, level + 1, 0, -1, -1)]
+        parents = [] if top else [BlockRead(Role.PARENTS, level + 1, 0, -1, -1)]
         reads = _own(level, 0), *children(level), *parents
-        yield Sweep(Job.RELAX, level, level, reads, opens=top, closes=level == 0)
+        yield Sweep(SweepJob.RELAX, level, level, reads, opens=top, closes=level == 0)

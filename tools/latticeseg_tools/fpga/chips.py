@@ -76,7 +76,8 @@ class Family:
 
 ICE40 = Family(
     "ice40",
-    "synth_ice40 -dsp -device u",
+    # Eight flip-flops share an enable, so many rare enables leave a full chip no legal placement.
+    "synth_ice40 -dsp -device u -dffe_min_ce_use 4",
     {"SB_LUT4": _LUT, "SB_DFF*": _FF, "SB_RAM40_4K*": _BRAM, "SB_MAC16": _DSP},
     rams=[RamMode(width, 4096 // width, 1, 64) for width in (2, 4, 8, 16)],
     multiplier_bits=(16, 16),
