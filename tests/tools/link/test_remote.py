@@ -190,7 +190,7 @@ def test_positions_wrap_around(board_port):
 )
 def test_every_board_and_kind_of_core(board_port, name, options):
     core, _ = connect(board_port(name, options, to_board=noisy(5e-4, 5), to_host=noisy(2e-3, 6)))
-    params, rng = core.params({}), np.random.default_rng(7)
+    params, rng = core.params({}).resolve(), np.random.default_rng(7)
     assert params == Params(**options).replace(cost_unit="auto").resolve()
     design = Design.of(params, (19, 27), random_model(params, rng))
     frames = [random_picture(design, rng) for _ in range(2)]
