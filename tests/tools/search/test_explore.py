@@ -60,6 +60,7 @@ def test_the_chosen_design_is_the_cheapest_that_agrees(cli, photo, tmp_path):
 @pytest.mark.slow
 def test_the_search_chooses_what_pricing_every_design_would(cli, photo):
     asked = ["explore", photo, "--board", "icebreaker", "--video", "320x240p30", "--mean-fraction-bits", 1]
+    asked += ["--channels", 1]
     chosen = cli(*asked, "--min-agreement", "97%", "-o", "all.toml", "--json").report["chosen"]
     singles = (
         cli(*asked, "--stages", n, "--activation-bits", a, "--cost-bits", c, "-o", "one.toml", "--json")
