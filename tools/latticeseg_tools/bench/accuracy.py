@@ -59,11 +59,12 @@ def _energies(cases: list[tuple[np.ndarray, int]]) -> dict[str, Any]:
     """On our class costs and 8 neighbours, counted from each pixel's cheapest class."""
     ratios, agreements = [], []
     for image, classes in cases:
-        result = segment(image, classes)
+        # The cut gets the plain Gaussian costs of the picture as it is, so the lattice must too.
+        result = segment(image, classes, shading="off", robust=False)
         assert result.model is not None
         costs, smoothness = peers.class_costs(image, result.model), result.params.smoothness
         cut = peers.expansion_over_8(costs, smoothness)
-        longer = segment(image, model=result.model, stages=64).labels
+        longer = segment(image, model=result.model, stages=64, robust=False).labels
         start, ours, settled, least = (
             peers.potts_energy(costs, labels, smoothness, diagonals=True)
             for labels in (costs.argmin(axis=2), result.labels, longer, cut)
