@@ -4,7 +4,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from latticeseg._support.programs import run_yosys
+from latticeseg._support.programs import ToolFailed, run_yosys
 from latticeseg_hdl.verilog.emission import TOP
 from latticeseg_sim.backends.bench import GUARDS
 from latticeseg_sim.compiled import Library
@@ -61,7 +61,7 @@ def _search(commands: str, folder: Path, seconds: int) -> str:
     (folder / "prove.abc").write_text(_PROOF.format(search=commands))
     try:
         run_yosys(_RUN_ABC, folder, seconds)
-    except subprocess.TimeoutExpired:
+    except (subprocess.TimeoutExpired, ToolFailed):  # A large search can crash ABC in WebAssembly.
         return "undecided"
     status = (folder / "status.txt").read_text().split()[0]
     return {"snl_UNSAT": "equivalent", "snl_SAT": "different"}.get(status, "undecided")
