@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -21,9 +21,6 @@ from latticeseg.params import Params
 from latticeseg.planning.making import plan, refuse_for_regions, start_of
 from latticeseg.planning.plan import Plan
 from latticeseg.shapes import regularize_labels
-
-if TYPE_CHECKING:
-    pass
 
 __all__ = ["Plan", "plan", "run", "segment"]
 

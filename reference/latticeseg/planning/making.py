@@ -1,7 +1,6 @@
 """Making a plan: the picture, what the options leave to it, and its classes."""
 
 import dataclasses
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,9 +15,6 @@ from latticeseg.picture.masks import Masking
 from latticeseg.picture.picture import Picture, prepare_flat
 from latticeseg.picture.shading import Shading
 from latticeseg.planning.plan import Plan
-
-if TYPE_CHECKING:
-    pass
 
 _PROBABILITY_BITS = 8
 

@@ -44,6 +44,10 @@ def segment_rtl(
         if value is not None:
             raise LatticesegError(f"the hardware takes no {name}; leave it out, or choose engine fixed")
     if plan.given is not None:
+        raise LatticesegError(
+            "the hardware takes no marks or logits; train a model for it, or choose engine fixed"
+        )
+    if plan.given is not None:
         raise LatticesegError("the hardware takes no marks or logits; train a model, or choose engine fixed")
     picture, params = plan.picture, plan.params
     if kind_type(params).takes_labels:

@@ -56,6 +56,7 @@ def test_segment_takes_strokes_or_logits(cli):
     for given in (["--marks", "strokes/a.png"], ["--logits", "logits.npy"]):
         assert cli("segment", "photos/a.png", "-o", "l.png", *given).status == 0
         assert (read_labels("l.png") == TRUTH).all()
+        assert cli("segment", "photos/a.png", "-o", "l.png", "--engine", "rtl", *given).refused("no marks")
         assert cli("segment", "photos", "-o", "out/", *given).refused("one image")
 
 

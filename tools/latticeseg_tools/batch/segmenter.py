@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from latticeseg import images, segmentation
-from latticeseg._support.errors import LatticesegError
 from latticeseg.lattice.model import ClassModel
 from latticeseg.methods.result import Result
 from latticeseg.palette import overlay
@@ -61,10 +60,6 @@ class Segmenter:
         if self.engine == "rtl":
             from latticeseg_sim import segment_rtl
 
-            if self.guidance:
-                raise LatticesegError(
-                    "the hardware takes no marks or logits; train a model for it, or choose engine fixed"
-                )
             result = segment_rtl(plan, initial=self.initial, edges=self.edges, progress=progress)
             result = dataclasses.replace(result, model=result.model and plan.final_model(result.model))
         else:
