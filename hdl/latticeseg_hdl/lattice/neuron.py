@@ -83,11 +83,14 @@ def support(pipeline: Pipeline, sums: Classes, formats: Formats) -> Classes:
 
 
 def score(pipeline: Pipeline, supports: Classes, costs: Classes, formats: Formats) -> Classes:
-    """Eq. 9, raised to stay positive. A saturated cost scores zero."""
+    """Eq. 9, raised to stay positive.
+
+    A top bit marks the costs that are not saturated. The least is one of them, so no other class can win.
+    """
 
     def of(support: Value, cost: Value) -> Value:
         fit = (~cost).shift_left(formats.cost_shift)
-        return Mux(cost.all(), 0, (support.shift_left(formats.support_shift) + fit)[: formats.score_bits])
+        return Cat((support.shift_left(formats.support_shift) + fit)[: formats.score_bits], ~cost.all())
 
     return [pipeline.step("score", of, *pair) for pair in zip(supports, costs, strict=True)]
 
@@ -109,19 +112,17 @@ def update(pipeline: Pipeline, activations: Classes, wins: Timed, delta: Value, 
     bits = formats.activation_bits
 
     def stepped(activation: Value, won: Value) -> Value:
-        return Mux(won, activation + delta, Mux(activation > delta, (activation - delta)[:bits], 0))
+        up, down = activation + delta, activation - delta
+        if formats.update == "clamp":
+            up = Mux(up[bits - 1 :].any(), formats.one, up[:bits])
+        return Mux(won, up, Mux(down[-1], 0, down[:bits]))
 
     raised = [
         pipeline.step("raised", stepped, *pair)
         for pair in zip(activations, _bits(pipeline, wins), strict=True)
     ]
     if formats.update == "clamp":
-        return [
-            pipeline.step(
-                "clamped", lambda value: Mux(value[bits - 1 :].any(), formats.one, value[:bits]), value
-            )
-            for value in raised
-        ]
+        return raised
     total = pipeline.total("total", raised)
     dividends = (
         pipeline.step("dividend", lambda value, total: value.shift_left(bits - 1) + total[1:], value, total)
@@ -160,7 +161,7 @@ def cost_time(formats: Formats) -> int:
 
 def delay(formats: Formats, voters: int = 0) -> int:
     """The clocks from a window to its pixel's new state."""
-    finish = 1 if formats.update == "clamp" else tree_depth(formats.classes) + 1 + formats.activation_bits
+    finish = 0 if formats.update == "clamp" else tree_depth(formats.classes) + 1 + formats.activation_bits
     return cost_time(formats) + bool(voters) + formats.data_term + largest_delay(formats.classes) + 1 + finish
 
 

@@ -1,5 +1,6 @@
 """What a stage's neurons hear beside the activations. It waits in a queue while the window fills."""
 
+import operator
 from typing import Any
 
 from amaranth import Module
@@ -50,7 +51,9 @@ class EntryQueue(wiring.Component):
         for kept, due in zip(self.o.data, self.due, strict=True):
             entry = Timed(kept, out_time)
             if self.packed:
-                entry = pipeline.pause("costs", lambda word: packing.unpack_costs(word, formats), entry)
+                # The neurons invert their costs, which is free only in the LUTs before this register.
+                fits = pipeline.pause("fits", lambda word: ~packing.unpack_costs(word, formats), entry)
+                entry = pipeline.wire("costs", operator.invert, fits)
             m.d.comb += due.eq(pipeline.at(entry, self.due_time))
         return m
 

@@ -11,6 +11,7 @@ from amaranth.lib.wiring import In, Out
 from latticeseg.palette import PALETTE
 from latticeseg_hdl.lib.arithmetic import select
 from latticeseg_hdl.lib.beats import BeatStream, in_frame
+from latticeseg_hdl.lib.elastic import Skid
 from latticeseg_hdl.lib.pipeline import Pipeline
 from latticeseg_hdl.lib.structs import struct
 from latticeseg_hdl.video.formats import GBR, BeatFormat
@@ -85,22 +86,12 @@ class Output(wiring.Component):
             self.room.eq(pipeline.register("room", under_half)),
         ]
 
-        # A spare register keeps tready away from the RAM.
-        entry = Signal(self.entry, reset_less=True)
-        spare = Signal.like(entry, reset_less=True)
-        spare_full = Signal()
-        m.d.comb += fifo.r_en.eq(~spare_full)
-        with m.If(~spare_full):
-            m.d.sync += spare.eq(fifo.r_data)
-        with m.If(o.ready | ~o.valid):
-            m.d.sync += [
-                entry.eq(Mux(spare_full, spare, fifo.r_data)),
-                o.valid.eq(spare_full | fifo.r_rdy),
-                spare_full.eq(0),
-            ]
-        with m.Elif(fifo.r_rdy):
-            m.d.sync += spare_full.eq(1)
+        # It keeps tready away from the RAM.
+        m.submodules.skid = skid = Skid(self.entry.size)
+        wiring.connect(m, fifo.r_stream, skid.i)
+        m.d.comb += [o.valid.eq(skid.o.valid), skid.o.ready.eq(o.ready)]
 
+        entry = self.entry(skid.o.payload)
         ends_frame = entry.last & entry.bottom
         m.d.sync += self.finished.eq(o.valid & o.ready & ends_frame)
         pixels = (

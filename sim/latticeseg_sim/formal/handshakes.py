@@ -136,11 +136,10 @@ def output(design: Design) -> Proof:
 
     proof.claim("a beat holds until it is taken", holds_until_ready(proof, o.valid, o.ready, o.payload))
     proof.claim("the FIFO never overflows", ~fifo.w_en | fifo.w_rdy)
+    spare_full = inside["skid.spare_full"]
     owed = Signal(range(2 * fifo.depth + 8))
     proof.m.d.sync += owed.eq(owed + in_frame(port.i) - (o.valid & o.ready))
-    proof.claim(
-        "no beat is lost or repeated", owed == fifo.w_en + fifo.level + inside["spare_full"] + o.valid
-    )
+    proof.claim("no beat is lost or repeated", owed == fifo.w_en + fifo.level + spare_full + o.valid)
     proof.claim("a beat that is owed is offered", proof.streak(owed.any() & ~o.valid, 4) < 4)
 
     # A model queue of the two words that have left the FIFO. What the RAM returns does not matter.
@@ -150,13 +149,13 @@ def output(design: Design) -> Proof:
     with proof.m.If(taken):
         proof.m.d.sync += queue[0].eq(queue[1])
     for place, word in enumerate(queue):
-        with proof.m.If(fifo.r_en & fifo.r_rdy & (o.valid + inside["spare_full"] - taken == place)):
+        with proof.m.If(fifo.r_en & fifo.r_rdy & (o.valid + spare_full - taken == place)):
             proof.m.d.sync += word.eq(fifo.r_data)
     proof.claim("beats leave in the FIFO's order", ~o.valid | (Cat(o.payload) == _beat(design, queue[0])))
-    proof.claim("lemma: the spare is next", ~inside["spare_full"] | (inside["spare"] == queue[1]))
+    proof.claim("lemma: the spare is next", ~spare_full | (inside["skid.spare"] == queue[1]))
 
     stored = inside["fifo.inner_level"]
-    proof.claim("lemma: the spare fills last", o.valid | ~inside["spare_full"])
+    proof.claim("lemma: the spare fills last", o.valid | ~spare_full)
     proof.claim(
         "lemma: the level rises a beat a clock",
         (stalled <= limit) & (stored + fifo.r_rdy + fifo.w_en <= fifo.depth // 2 + 3 + stalled),

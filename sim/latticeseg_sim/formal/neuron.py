@@ -99,7 +99,7 @@ def winner(design: Design) -> Proof:
     scores = _values(neuron.score(wires, neuron.each_class(supports), neuron.each_class(costs), formats))
     for score, value, cost in zip(scores, supports, costs, strict=True):
         exact = value * 2**formats.support_shift + (formats.cost_max - cost) * 2**formats.cost_shift
-        proof.claim("the score is exact", score == Mux(cost == formats.cost_max, 0, exact))
+        proof.claim("the score is exact", score == exact + (cost != formats.cost_max) * 2**formats.score_bits)
 
     keys = _each(proof, formats, "score", len(scores[0] if params.data_term else supports[0]))
     ties = _each(proof, formats, "activation", params.activation_bits)

@@ -75,8 +75,8 @@ def test_a_claim_that_fails_beyond_the_depth_is_not_proved(tmp_path):
     [
         (handshakes.axi_lite, "read_word", lambda word: ~word, "read response holds"),
         (handshakes.framer, "held", lambda held: ~held, "an early start is kept for the next frame"),
-        (handshakes.output, "spare", lambda spare: 0, "lemma: the spare is next"),
-        (handshakes.output, "o__valid", lambda valid: ~valid, "no beat is lost or repeated"),
+        (handshakes.output, "skid.spare", lambda spare: 0, "lemma: the spare is next"),
+        (handshakes.output, "skid.o__valid", lambda valid: ~valid, "no beat is lost or repeated"),
         (handshakes.credit, "framer.step", lambda step: 1, "the datapath drains in time"),
     ],
     ids=name,

@@ -11,6 +11,13 @@ from latticeseg_tools.fpga.resources import NAMES, Resources
 TOP = "latticeseg_top"
 """The top module, and the stem of every file in a build folder."""
 
+LEAST_ENABLED, LEAST_RESET = 4, 16
+"""An enable or a reset of fewer flip-flops is built from LUTs, for nextpnr.
+
+A tile's flip-flops share these signals. Yosys infers many rare ones, which scatter the logic of a chip
+that is half full, and leave a fuller one no legal placement.
+"""
+
 _LUT, _FF, _BRAM, _DSP = Resources(luts=1), Resources(ffs=1), Resources(brams=1), Resources(dsps=1)
 
 
@@ -76,8 +83,7 @@ class Family:
 
 ICE40 = Family(
     "ice40",
-    # Eight flip-flops share an enable, so many rare enables leave a full chip no legal placement.
-    "synth_ice40 -dsp -device u -dffe_min_ce_use 4",
+    "synth_ice40 -dsp -device u",
     {"SB_LUT4": _LUT, "SB_DFF*": _FF, "SB_RAM40_4K*": _BRAM, "SB_MAC16": _DSP},
     rams=[RamMode(width, 4096 // width, 1, 64) for width in (2, 4, 8, 16)],
     multiplier_bits=(16, 16),

@@ -8,12 +8,20 @@ from typing import Any
 
 from latticeseg._support import progress
 from latticeseg._support.programs import run_tool
-from latticeseg_tools.fpga.chips import TOP, Family
+from latticeseg_tools.fpga.chips import LEAST_ENABLED, LEAST_RESET, TOP, Family
 from latticeseg_tools.fpga.harness import CORE, Harness
 from latticeseg_tools.fpga.resources import Resources
 
 NETLIST = f"{TOP}.netlist.json"
 _LOG = f"{TOP}.yosys.log"
+_SYNCHRONOUS = ("$_DFF_?_", "$_DFFE_??_", "$_SDFF_???_", "$_SDFFE_????_", "$_SDFFCE_????_")
+_SHARE_CONTROLS = " ".join(
+    [
+        f"dfflegalize -mince {LEAST_ENABLED} -minsrst {LEAST_RESET}",
+        *(f"-cell {kind} 01" for kind in _SYNCHRONOUS),
+        *(f"t:{kind}" for kind in _SYNCHRONOUS),
+    ]
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -52,7 +60,9 @@ def prepare_sources(
         f"setattr -mod -set unique 1 {TOP}*; uniquify; hierarchy",  # A module for each instance, by its path.
         *after_reading,
         *[f"setattr -mod -set keep_hierarchy 1 {TOP}.{CORE}"] * harnessed,
-        f"{family.synthesize} -top {TOP} -run :map_luts",
+        f"{family.synthesize} -top {TOP} -run :map_ffs",
+        *[_SHARE_CONTROLS] * bool(family.place),
+        f"{family.synthesize} -top {TOP} -run map_ffs:map_luts",
         # ABC names bit 1 of a wire x "x[1]", and fails if an array's element has that name already.
         "opt_clean -purge; splitnets",
         # The last step would rename every net, slowly and past recognition.

@@ -1,5 +1,6 @@
 """What synthesis keeps of a circuit: constants are folded, equal cells merged, and unread ones left out."""
 
+import collections
 import sys
 from typing import Any
 
@@ -37,6 +38,19 @@ class Folded:
                     live.append(net >> 1)
                 readers.setdefault(net >> 1, []).append(index)
         return readers
+
+    def share_controls(self, least_enabled: int, least_reset: int) -> None:
+        """Turn an enable or a reset of fewer flip-flops back into multiplexers."""
+        ffs = {index: self.cells[index] for index in self.readers() if self.cells[index][0][0] == "ff"}
+        enables = collections.Counter(enable for _, _, enable, _, _ in ffs.values())
+        resets = collections.Counter(reset for _, _, _, reset, _ in ffs.values())
+        for index, (kind, value, enable, reset, level) in ffs.items():
+            self._at = self.origins[index]
+            if enables[enable] < least_enabled:
+                value, enable = self._mux(enable, value, 2 * index), 1
+            if resets[reset] < least_reset:
+                value, enable, reset = self._mux(reset, level, value), self._mux(reset, 1, enable), 0
+            self.cells[index] = (kind, value, enable, reset, level)
 
     def _net(self, net: int) -> int:
         while type(node := self._nodes[net >> 1]) is int:

@@ -5,7 +5,7 @@ import dataclasses
 from collections.abc import Iterator
 from typing import Any
 
-from latticeseg_tools.fpga.chips import Family
+from latticeseg_tools.fpga.chips import LEAST_ENABLED, LEAST_RESET, Family
 from latticeseg_tools.fpga.cost.circuit import Circuit
 from latticeseg_tools.fpga.cost.folding import Folded
 from latticeseg_tools.fpga.cost.packing import multipliers, pack
@@ -25,6 +25,8 @@ def tally(top: Any, family: Family) -> dict[str, float]:
     """
     circuit = Circuit(top, family.soft_bits)
     folded, counts = Folded(circuit, family.any_reset), collections.defaultdict[str, float](float)
+    if family.place:
+        folded.share_controls(LEAST_ENABLED, LEAST_RESET)
     for index, name, count in _counts(folded.cells, folded.readers(), family):
         counts[name] += count * circuit.copies[folded.origins[index]]
     return counts
