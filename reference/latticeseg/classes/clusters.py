@@ -21,7 +21,7 @@ def cluster_model(
     """The Gaussians of the clusters, and their shares. Points are pixels, or window means with `noise`."""
     allowances = 0 if noise is None else noise.sum(axis=0) * _NOISE_ALLOWANCE
     centres, owners = cluster(points, allowances, classes, starts, random)
-    squares = np.square(points - centres.T.take(owners, axis=1)) + (0 if noise is None else noise)
-    sums = np.array([np.bincount(owners, channel, classes) for channel in squares]).T
-    counts = np.bincount(owners, minlength=classes)
+    members = (owners == np.arange(classes, dtype=np.float32)[:, None]).astype(np.float32)
+    squares = np.square(points - centres.T.astype(np.float32) @ members) + (0 if noise is None else noise)
+    sums, counts = members @ squares.T, members.sum(axis=1).astype(float)
     return ClassModel(centres, np.maximum(sums / np.maximum(counts, 1)[:, None], floor)), counts / len(owners)

@@ -13,6 +13,7 @@ from latticeseg.classes.residuals import Residuals
 from latticeseg.classes.samples import Windows, mosaic, sample_windows, spread
 from latticeseg.classes.specs import plain_spec
 from latticeseg.floating.lattice import FloatLattice
+from latticeseg.floating.nearest import nearest
 from latticeseg.lattice.model import MIN_CLASS_PIXELS, ClassModel
 from latticeseg.lattice.operations import Links
 from latticeseg.params import Spec
@@ -95,18 +96,20 @@ def _with_one_variance(
     # Splitting a textured ground gains more than finding a rare thing on it does.
     rescued = settled if thin else with_strays(settled, counts / counts.sum(), TEXTURE_GAP, picture, random)
     if rescued is settled:
-        shared = np.average(variances, axis=0, weights=(counts >= MIN_CLASS_PIXELS) + 1e-9)
+        weights = (counts >= MIN_CLASS_PIXELS) + 1e-9
+        shared = weights @ variances / weights.sum()
     else:
         shared = rescued.variances.min(axis=0) + variances.min(axis=0)
-    return ClassModel(rescued.means, np.tile(shared, (model.classes, 1)))
+    return ClassModel(rescued.means, shared[None].repeat(model.classes, axis=0))
 
 
 def _contrast(model: ClassModel) -> float:
-    return float(np.ptp(model.means.sum(axis=1)))
+    brightness = model.means.sum(axis=1).tolist()
+    return max(brightness) - min(brightness)
 
 
 def _misfit(model: ClassModel, points: np.ndarray) -> float:
-    return float(np.square(points - model.means[..., None].astype(np.float32)).sum(axis=1).min(axis=0).sum())
+    return float(nearest(points, model.means)[0].sum())
 
 
 def _refitted(model: ClassModel, patches: Picture, variance: str) -> ClassModel:

@@ -7,17 +7,20 @@ import numpy as np
 
 from latticeseg.classes.samples import spread_positions
 from latticeseg.floating.boxes import sample_boxes
+from latticeseg.floating.nearest import in_runs, nearest_centre
 from latticeseg.jit.compiler import inlined, kernel
 from latticeseg.jit.vectors import (
-    LANES,
     RUN,
     bits,
     count_lanes,
+    first_of_run,
     load,
+    load_run,
     lowest_bit,
-    minimum,
-    splat,
+    splat_run,
     store,
+    to_bytes,
+    total,
     where,
 )
 from latticeseg.lattice.model import MIN_CLASS_PIXELS, ClassModel
@@ -30,24 +33,23 @@ _PLATEAU = 0.7
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class LevelSeries:
-    """`(channels, count)` float32 levels, and the forms of them that several medians share."""
+    """`(channels, count)` float32 levels, and their order, which several medians share."""
 
     levels: np.ndarray
 
     @functools.cached_property
-    def padded(self) -> np.ndarray:
-        channels, count = self.levels.shape
-        padded = np.zeros((channels, count + -count % RUN), np.float32)
-        padded[:, :count] = self.levels
-        return padded
-
-    @functools.cached_property
-    def ranking(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each channel in rising order, and the sample that each value came from."""
-        # Levels are not negative, so their bits sort as they do. This is several times faster than `argsort`.
-        keys = self.levels.view(np.int32).astype(np.int64) << 32 | np.arange(self.levels.shape[1])
+    def order(self) -> np.ndarray:
+        """Each channel's samples by rising level, to within a quarter of a level at 16 bits."""
+        # Sorting 32-bit words that hold both is many times faster than `argsort`.
+        count = self.levels.shape[1]
+        place = np.uint32(1 << (count - 1).bit_length())
+        keys = (self.levels * np.float32(2**32 / int(place) / (self.levels.max() * 1.001 + 1))).astype(
+            np.uint32
+        )
+        keys *= place
+        keys += np.arange(count, dtype=np.uint32)
         keys.sort(axis=1)
-        return (keys >> 32).astype(np.int32).view(np.float32), keys.astype(np.uint32)
+        return keys & place - 1
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -64,39 +66,29 @@ class Specimens:
 
 
 @inlined
-def _assign(points: np.ndarray, means: np.ndarray, owners: np.ndarray) -> None:
-    channels, pitch = points.shape
-    for x in range(0, pitch, LANES):
-        nearest, owner = splat(np.inf), splat(0)
-        for k in range(len(means)):
-            squared = splat(0)
-            for channel in range(channels):
-                step = load(points, channel * pitch + x) - means[k, channel]
-                squared += step * step
-            owner, nearest = where(squared < nearest, k, owner), minimum(squared, nearest)
-        store(owners, x, owner)
-
-
-@inlined
 def _mean(values: np.ndarray, first: int, stop: int) -> float:
-    summed = 0.0
-    for at in range(np.uint64(first), np.uint64(stop)):
-        summed += values[at]
-    return summed / (stop - first)
+    """`values` has a run to spare."""
+    summed = splat_run(0)
+    for at in range(first, stop, RUN):
+        summed += where(first_of_run(stop - at), load_run(values, at) - values[first], 0)
+    return values[first] + total(summed) / (stop - first)
 
 
 @inlined
 def _densest(ordered: np.ndarray, count: int) -> float:
     """The mean of the narrowest stretch that holds most of the values."""
-    length, best, narrowest = int(_PLATEAU * count), 0, np.inf
+    length, best, narrowest = int(_PLATEAU * count), 0, np.float32(np.inf)
     for first in range(count - length):
-        if ordered[first + length] - ordered[first] < narrowest:
-            best, narrowest = first, ordered[first + length] - ordered[first]
+        width = ordered[np.uint64(first + length)] - ordered[np.uint64(first)]
+        if width < narrowest:
+            best, narrowest = first, width
     return _mean(ordered, best, best + length + 1)
 
 
 @inlined
-def _collect(ranked: np.ndarray, k: int, values: np.ndarray, first: int, stop: int, own: np.ndarray) -> None:
+def _collect(
+    ranked: np.ndarray, k: int, values: np.ndarray, order: np.ndarray, first: int, stop: int, own: np.ndarray
+) -> None:
     """Fill `own`, at least from `first` to before `stop`, with the `values` that `ranked` gives to `k`."""
     passed = 0
     for x in range(0, len(ranked), RUN):
@@ -104,44 +96,47 @@ def _collect(ranked: np.ndarray, k: int, values: np.ndarray, first: int, stop: i
         at, passed = passed, passed + count_lanes(members)
         left = bits(members) if passed > first and at < stop else 0
         while left:
-            own[np.uint64(at)] = values[np.uint64(x + lowest_bit(left))]
+            own[np.uint64(at)] = values[order[np.uint64(x + lowest_bit(left))]]
             at, left = at + 1, left & left - 1
 
 
 @kernel
 def _settle(
     guides: np.ndarray,
-    ordered: np.ndarray,
+    values: np.ndarray,
     order: np.ndarray,
     rounds: int,
     owners: np.ndarray,
     ranked: np.ndarray,
     own: np.ndarray,
     counts: np.ndarray,
-    means: np.ndarray,
-    plateaus: np.ndarray,
-    sigmas: np.ndarray,
+    found: np.ndarray,
 ) -> None:
-    """`ordered` has each channel's values in rising order, and `order` the sample that each came from."""
-    classes, (channels, count) = len(means), order.shape
+    """`found` has the classes' medians, which it starts from, their plateaus and their σ."""
+    means, (channels, count) = found[0], order.shape
     for left in range(rounds - 1, -1, -1):
-        _assign(guides, means, owners)
+        for x in range(0, guides.shape[1], RUN):
+            store(owners, x, to_bytes(nearest_centre(guides, x, means)[1]))
         for channel in range(channels):
+            of_channel = order[channel]
             for at in range(np.uint64(count)):
-                ranked[at] = owners[order[channel, at]]
-            for k in range(classes):
+                ranked[at] = owners[of_channel[at]]
+            for k in range(len(means)):
                 size = 0
                 for x in range(0, len(ranked), RUN):
                     size += count_lanes(load(ranked, x) == k)
                 counts[k] = size
                 if size < MIN_CLASS_PIXELS:
+                    found[1, k, channel] = means[k, channel]
                     continue
                 first, stop = int(_SPAN[1] * size), int(_SPAN[2] * size) + 1
-                _collect(ranked, k, ordered[channel], first if left else 0, stop if left else size, own)
+                _collect(
+                    ranked, k, values[channel], of_channel, first if left else 0, stop if left else size, own
+                )
                 means[k, channel] = _mean(own, first, stop)
                 if not left:
-                    plateaus[k, channel] = _densest(own, size)
-                    sigmas[k, channel] = (own[int(_SPAN[3] * size)] - own[int(_SPAN[0] * size)]) / 2
+                    found[1, k, channel] = _densest(own, size)
+                    found[2, k, channel] = (own[int(_SPAN[3] * size)] - own[int(_SPAN[0] * size)]) / 2
 
 
 def median_model(
@@ -151,15 +146,12 @@ def median_model(
 
     A class with too few of them stays as it is in `model`.
     """
-    pitch, means, sigmas = guides.padded.shape[1], np.array(model.means, float), np.sqrt(model.variances)
-    room = np.empty(pitch, np.uint8), np.full(pitch, -1, np.int8), np.empty(pitch, np.float32)
-    counts, plateaus = np.zeros(model.classes, np.intp), means.copy()
-    _settle(guides.padded, *values.ranking, rounds, *room, counts, means, plateaus, sigmas)
+    points, counts = in_runs(guides.levels), np.zeros(model.classes, np.intp)
+    found, pitch = np.array([model.means, model.means, np.sqrt(model.variances)], np.float32), points.shape[1]
+    room = np.empty(pitch, np.int8), np.full(pitch, -1, np.int8), np.zeros(pitch + RUN, np.float32)
+    _settle(points, values.levels, values.order, rounds, *room, counts, found)
+    means, plateaus, sigmas = found.astype(float)
     # The skirts of small blurred objects drag the median off their plateau, toward the other classes.
-    middle = means.mean(axis=0)
-    means = np.where(
-        (abs(plateaus - middle) > abs(means - middle)) & (counts >= MIN_CLASS_PIXELS)[:, None],
-        plateaus,
-        means,
-    )
+    middle = means.sum(axis=0) / model.classes
+    means = np.where(abs(plateaus - middle) > abs(means - middle), plateaus, means)
     return ClassModel(means, np.maximum(sigmas**2, floor)), counts

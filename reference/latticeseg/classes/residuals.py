@@ -6,7 +6,7 @@ import numpy as np
 
 from latticeseg.classes.medians import Specimens
 from latticeseg.fixed.formats import far_nats
-from latticeseg.fixed.words import first_class
+from latticeseg.floating.nearest import nearest
 from latticeseg.lattice.model import ClassModel
 
 _IMPULSE_SHARE = 0.002
@@ -22,20 +22,16 @@ class Residuals(NamedTuple):
 
     @classmethod
     def of(cls, model: ClassModel, specimens: Specimens, floor: float) -> Self:
-        means, halved = model.means[..., None].astype(np.float32), (0.5 / model.variances).astype(np.float32)
         centres, boxes = specimens.centres.levels, specimens.boxes.levels
-        squares, box_squares = np.square(centres - means), np.square(boxes - means).sum(axis=1)
-        from_box = np.square(centres - boxes).sum(axis=0)
-        alike = 4 * from_box < squares.sum(axis=1).min(axis=0)
-        far = (squares * halved[..., None]).sum(axis=1).min(axis=0) > far_nats(model.channels)
+        from_box, squares = np.square(centres - boxes).sum(axis=0), nearest(centres, model.means)[0]
+        alike, limit = 4 * from_box < squares, far_nats(model.channels)
+        far = squares > 2 * limit * model.variances.min()  # No other can be.
+        means, halved = model.means[..., None].astype(np.float32), (0.5 / model.variances).astype(np.float32)
+        far[far] = (halved[:, None] @ np.square(centres.compress(far, axis=1) - means)).min(axis=0)[0] > limit
 
         # A box strays at a sharp edge too, but there its own pixel stays with a class.
-        strays = box_squares.min(axis=0)
-        owners = first_class(box_squares == strays)
-        noises = [
-            _median(from_box.compress(owners == k)) + floor * model.channels for k in range(model.classes)
-        ]
-        votes = alike.compress(strays > 4 * np.take(noises, owners))
+        strays, owners = nearest(boxes, model.means)
+        votes = alike.compress(strays > 4 * (_medians(from_box, owners) + floor * model.channels))
         blurred = np.count_nonzero(votes) >= max(_BLURRED_SHARE * len(votes), _LEAST_VOTES)
         return cls(
             bool(blurred or np.count_nonzero(far & alike) >= _LEAST_VOTES),
@@ -43,5 +39,10 @@ class Residuals(NamedTuple):
         )
 
 
-def _median(values: np.ndarray) -> float:
-    return float(np.partition(values, len(values) // 2)[len(values) // 2]) if len(values) else 0
+def _medians(values: np.ndarray, owners: np.ndarray) -> np.ndarray:
+    """For each value, the median of those with the same owner."""
+    medians = np.empty(int(owners.max()) + 1, np.float32)
+    for k in range(len(medians)):
+        own = values.compress(owners == k)
+        medians[k] = np.partition(own, len(own) // 2)[len(own) // 2] if len(own) else 0
+    return medians.take(owners.astype(np.intp))

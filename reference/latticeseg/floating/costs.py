@@ -67,6 +67,18 @@ def split_run(pixels: Pixels, first: int, planar: np.ndarray) -> None:
     """The same for a run of pixels. `planar` has room for twice that."""
     channels = pixels.channels
     index, copy = first * channels, channels * RUN if channels > 1 else 0
+    if pixels.narrow.size and channels == 3:
+        for x in range(0, 3 * RUN, RUN):
+            prefetch(pixels.narrow, index + x + 2048)
+        red, green, blue = deinterleave(
+            load_bytes(pixels.narrow, index),
+            load_bytes(pixels.narrow, index + RUN),
+            load_bytes(pixels.narrow, index + 2 * RUN),
+        )
+        store(planar, 0, to_floats(red))
+        store(planar, RUN, to_floats(green))
+        store(planar, 2 * RUN, to_floats(blue))
+        return
     if pixels.narrow.size:
         for x in range(0, channels * RUN, RUN):
             prefetch(pixels.narrow, index + x + 2048)

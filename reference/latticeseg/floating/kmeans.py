@@ -2,16 +2,18 @@
 
 import numpy as np
 
+from latticeseg.floating.nearest import nearest_centre, squared_distance
 from latticeseg.jit.compiler import inlined, kernel
 from latticeseg.jit.vectors import (
-    LANES,
+    RUN,
     Vector,
     bits,
-    first_lanes,
-    load,
+    count_lanes,
+    first_of_run,
+    load_run,
     maximum,
     minimum,
-    splat,
+    splat_run,
     store,
     total,
     where,
@@ -26,18 +28,8 @@ _ALLOWANCE, _OWNER, _STRAIN, _NOTES = range(4)
 
 
 @inlined
-def _distance(points: np.ndarray, x: int, centres: np.ndarray, k: int) -> Vector:
-    channels, pitch = points.shape
-    squared = splat(0)
-    for channel in range(channels):
-        step = load(points, channel * pitch + x) - centres[k, channel]
-        squared += step * step
-    return squared
-
-
-@inlined
 def _misfit(squared: Vector, notes: np.ndarray, x: int) -> Vector:
-    return maximum(squared - load(notes, _ALLOWANCE * notes.shape[1] + x), squared * _NOISE_SHARE)
+    return maximum(squared - load_run(notes, _ALLOWANCE * notes.shape[1] + x), squared * _NOISE_SHARE)
 
 
 @kernel
@@ -48,8 +40,8 @@ def _seed(points: np.ndarray, count: int, notes: np.ndarray, draws: np.ndarray, 
     """
     channels, pitch = points.shape
     strain, trials, known = _STRAIN * pitch, draws.shape[1], len(centres) - len(draws)
-    for x in range(0, pitch, LANES):
-        store(notes, strain + x, where(first_lanes(count - x), 1e30, 0))
+    for x in range(0, pitch, RUN):
+        store(notes, strain + x, where(first_of_run(count - x), 1e30, 0))
     remaining = 1e30 * count
     for k in range(len(centres)):
         least, best = np.inf, 0
@@ -58,9 +50,11 @@ def _seed(points: np.ndarray, count: int, notes: np.ndarray, draws: np.ndarray, 
             pick = best if trial == trials else _draw(notes, count, draws[k - known, trial] * remaining)
             for channel in range(0 if k < known else channels):
                 centres[k, channel] = points[channel, pick]
-            left = splat(0)
-            for x in range(0, pitch, LANES):
-                misfit = minimum(_misfit(_distance(points, x, centres, k), notes, x), load(notes, strain + x))
+            left = splat_run(0)
+            for x in range(0, pitch, RUN):
+                misfit = minimum(
+                    _misfit(squared_distance(points, x, centres, k), notes, x), load_run(notes, strain + x)
+                )
                 left += misfit
                 if trial == trials:
                     store(notes, strain + x, misfit)
@@ -73,9 +67,9 @@ def _seed(points: np.ndarray, count: int, notes: np.ndarray, draws: np.ndarray, 
 def _draw(notes: np.ndarray, count: int, share: float) -> int:
     """The point at which the running sum of misfits passes `share`."""
     pick = 0
-    while pick + LANES < count and total(load(notes, _STRAIN * notes.shape[1] + pick)) <= share:
-        share -= total(load(notes, _STRAIN * notes.shape[1] + pick))
-        pick += LANES
+    while pick + RUN < count and total(load_run(notes, _STRAIN * notes.shape[1] + pick)) <= share:
+        share -= total(load_run(notes, _STRAIN * notes.shape[1] + pick))
+        pick += RUN
     while pick + 1 < count and notes[_STRAIN, pick] <= share:
         share -= notes[_STRAIN, pick]
         pick += 1
@@ -86,18 +80,15 @@ def _draw(notes: np.ndarray, count: int, share: float) -> int:
 def _assign(points: np.ndarray, count: int, notes: np.ndarray, centres: np.ndarray) -> tuple[float, int]:
     """Give each point to its nearest centre. Returns the total misfit, and whether any point moved."""
     pitch = points.shape[1]
-    misfit, moved = splat(0), first_lanes(0)
-    for x in range(0, pitch, LANES):
-        nearest, owner = splat(np.inf), splat(0)
-        for k in range(len(centres)):
-            squared = _distance(points, x, centres, k)
-            owner, nearest = where(squared < nearest, k, owner), minimum(squared, nearest)
-        real = first_lanes(count - x)
+    misfit, moved = splat_run(0), 0
+    for x in range(0, pitch, RUN):
+        nearest, owner = nearest_centre(points, x, centres)
+        real = first_of_run(count - x)
         owner = where(real, owner, -1)
-        moved |= owner != load(notes, _OWNER * pitch + x)
+        moved |= bits(owner != load_run(notes, _OWNER * pitch + x))
         store(notes, _OWNER * pitch + x, owner)
         misfit += where(real, _misfit(nearest, notes, x), 0)
-    return total(misfit), bits(moved)
+    return total(misfit), moved
 
 
 @inlined
@@ -105,12 +96,12 @@ def _recentre(points: np.ndarray, notes: np.ndarray, centres: np.ndarray) -> Non
     channels, pitch = points.shape
     for k in range(len(centres)):
         for channel in range(channels):
-            members, shift = splat(0), splat(0)
-            for x in range(0, pitch, LANES):
-                owned = load(notes, _OWNER * pitch + x) == k
-                members += where(owned, 1, 0)
-                shift += where(owned, load(points, channel * pitch + x) - centres[k, channel], 0)
-            centres[k, channel] += total(shift) / max(total(members), 1)
+            members, shift = 0, splat_run(0)
+            for x in range(0, pitch, RUN):
+                owned = load_run(notes, _OWNER * pitch + x) == k
+                members += count_lanes(owned)
+                shift += where(owned, load_run(points, channel * pitch + x) - centres[k, channel], 0)
+            centres[k, channel] += total(shift) / max(members, 1)
 
 
 @kernel
@@ -137,7 +128,7 @@ def _cluster(
 
 def _table(points: np.ndarray, allowances: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
     channels, count = points.shape
-    table = np.zeros((channels + _NOTES, count + -count % LANES), np.float32)
+    table = np.zeros((channels + _NOTES, count + -count % RUN), np.float32)
     table[:channels, :count], table[channels + _ALLOWANCE, :count] = points, allowances
     return table[:channels], table[channels:]
 
@@ -154,11 +145,11 @@ def far_points(
 def cluster(
     points: np.ndarray, allowances: np.ndarray | float, classes: int, starts: int, random: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The `(classes, channels)` centres of `(channels, count)` points, and each point's cluster.
+    """The `(classes, channels)` centres of `(channels, count)` points, and each point's cluster as a float.
 
     A point within its allowance of a centre, as a squared distance, is as good as on it.
     """
     (channels, count), (padded, notes) = points.shape, _table(points, allowances)
     centres = np.empty((starts, classes, channels), np.float32)
     best = _cluster(padded, count, notes, random.random((starts, classes, 2 + classes // 3)), centres)
-    return centres[best].astype(np.float64), notes[_OWNER, :count].astype(np.intp)
+    return centres[best].astype(np.float64), notes[_OWNER, :count]

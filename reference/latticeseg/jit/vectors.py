@@ -331,11 +331,12 @@ def count_lanes(builder: Any, mask: Any) -> Any:
     return builder.ctpop(bits(builder, mask))
 
 
-@_primitive(types.float64, _VECTOR)
+@_primitive(types.float64, _alike)
 def total(builder: Any, vector: Any) -> Any:
     """The sum of the lanes, pairwise."""
-    for half in 8, 4, 2, 1:
-        vector = builder.fadd(vector, _shuffle(builder, vector, vector, (i ^ half for i in range(LANES))))
+    while half := vector.type.count // 2:
+        low, high = (_shuffle(builder, vector, vector, range(first, first + half)) for first in (0, half))
+        vector = builder.fadd(low, high)
     return builder.fpext(builder.extract_element(vector, _INT(0)), ir.DoubleType())
 
 

@@ -25,12 +25,13 @@ def light_of_slopes(logs: np.ndarray, valid: np.ndarray, per: int, nodes: tuple[
         rows, columns = (down[dy:] - down[:-dy], across) if dy else (down, across[dx:] - across[:-dx])
         design.append(rows.take(y, axis=0) * columns.take(x, axis=0))
         rises.append(logs[y + dy, x + dx] - logs[y, x])
-    terms, rise, weights = np.concatenate(design).T.copy(), np.concatenate(rises), np.zeros(len(down.T))
+    terms, rise = np.concatenate(design).T.copy(), np.concatenate(rises)
+    weights, ridge = np.zeros(len(terms), np.float32), 1e-3 * np.eye(len(terms))
     for _ in range(_ROUNDS if len(rise) else 0):
         misses = np.abs(rise - weights @ terms)
         usual = 3 * np.partition(misses, len(misses) // 2)[len(misses) // 2] + 0.005
         trusted = terms * (1 / (1 + (misses / usual) ** 2) ** 2)
-        weights = np.linalg.solve(trusted @ terms.T + 1e-3 * np.eye(len(weights)), trusted @ rise)
+        weights = np.linalg.solve(trusted @ terms.T + ridge, trusted @ rise).astype(np.float32)
     down, across = (_terms(axis, logs.shape[axis], nodes[axis], per, 0) for axis in (0, 1))
     return (down * weights) @ across.T
 
@@ -39,4 +40,4 @@ def light_of_slopes(logs: np.ndarray, valid: np.ndarray, per: int, nodes: tuple[
 def _terms(axis: int, size: int, count: int, step: int, first: float) -> np.ndarray:
     """Each term's factor along an axis of `size` samples, at `count` places."""
     places = (2 * (np.arange(count) * step + first) / size - 1).clip(-1.05, 1.05)
-    return np.polynomial.legendre.legvander(places, _DEGREE).take(_ORDERS[axis], axis=1)
+    return np.polynomial.legendre.legvander(places, _DEGREE).take(_ORDERS[axis], axis=1).astype(np.float32)
