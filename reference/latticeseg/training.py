@@ -45,7 +45,7 @@ def train(
         flat: A picture of the empty scene, which shows how uneven the light is.
         no_data: A value of the images that stands for no data.
         **options: Fields of `Params`, of which `shading`, `pricing`, `table_bits`, `pixel_bits`,
-            `channels` and `seed` count.
+            `pixel_format`, `channels` and `seed` count.
     """
     from latticeseg.teaching.lesson import Lesson
 

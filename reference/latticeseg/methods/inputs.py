@@ -6,7 +6,7 @@ import numpy as np
 
 from latticeseg._support.errors import LatticesegError
 from latticeseg.lattice.model import ClassModel
-from latticeseg.params import MAX_CLASSES
+from latticeseg.params import MAX_CLASSES, Params
 from latticeseg.picture.masks import either, fill_hidden, in_any_channel, is_masked
 
 
@@ -161,6 +161,11 @@ def _finite(name: str, array: np.ndarray) -> np.ndarray:
     if array.dtype.kind == "f" and not np.isfinite(array).all():
         raise LatticesegError(f"{name} has NaN or infinite values; replace them first")
     return array
+
+
+def check_flat(flat: object, params: Params) -> None:
+    if flat is not None and params.shading == "off":
+        raise LatticesegError("flat gives a shading field, but shading is off; leave one of them out")
 
 
 def check_classes(asked: int | str | None, found: int, source: object, *, spare: bool = False) -> None:

@@ -9,7 +9,7 @@ from latticeseg.classes.anchored import anchor, headroom_for, prepare_for, start
 from latticeseg.classes.labelled import model_of_labels
 from latticeseg.evidence.maps import is_probabilities
 from latticeseg.lattice.model import ClassModel, params_for
-from latticeseg.methods.inputs import Initial, checked_model, masked_in
+from latticeseg.methods.inputs import Initial, check_flat, checked_model, masked_in
 from latticeseg.params import MAX_CLASSES, Params
 from latticeseg.picture.masks import Masking
 from latticeseg.picture.picture import Picture, prepare_flat
@@ -47,9 +47,8 @@ def plan(
         )
     picture, empty = prepare_for(model, image, bits, given.get("channels"), masking), None
     known = None if model is None else anchor(model, picture)
+    check_flat(flat, params)
     if flat is not None:
-        if params.shading == "off":
-            raise LatticesegError("flat gives a shading field, but shading is off; leave one of them out")
         empty, picture = prepare_flat(flat, picture, masking)
     model = known and known.in_scale(picture.scale)
     height, width = picture.shape

@@ -8,6 +8,7 @@ import numpy as np
 from latticeseg._support.errors import LatticesegError
 from latticeseg.classes.finding import evened
 from latticeseg.floating.shading import correct
+from latticeseg.methods.inputs import check_flat
 from latticeseg.params import Params
 from latticeseg.picture.masks import Masking
 from latticeseg.picture.picture import Picture, finite_range, prepare, prepare_flat
@@ -55,8 +56,7 @@ class Exposure:
         return picture if shading is None else correct(picture, shading), gain, shift
 
     def _first(self, picture: Picture, classes: int) -> Picture:
-        if self.flat is not None and self.params.shading == "off":
-            raise LatticesegError("flat gives a shading field, but shading is off; leave one of them out")
+        check_flat(self.flat, self.params)
         if self.flat is not None:
             empty, picture = prepare_flat(self.flat, picture, self.masking)
             self.shading = evened(picture, self.params, classes, empty)[0]

@@ -105,7 +105,7 @@ class Endpoint:
 
 
 class Source(Endpoint):
-    """Drives inputs. After its last row they hold their values."""
+    """Drives inputs. Between rows they hold their values or, if there is a valid, soon fall to zero."""
 
     def send(self, values: Mapping[str, ArrayLike], not_before: ArrayLike = 0) -> None:
         """Queue a row for each value: whole numbers, or little-endian `(n, bytes)` uint8 for a wide port.

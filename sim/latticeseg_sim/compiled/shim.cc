@@ -51,10 +51,11 @@ static void drive(Channel &c) {
     if (c.waiting) return;
     c.waiting = awake && c.position < c.limit && c.cycles[c.position] <= c.clock->cycle;
     if (c.valid) *c.valid = c.waiting;
-    if (!c.waiting) return;
+    // A payload without its valid may change, and a design must not rest on either that or its holding.
+    if (!c.waiting && !(c.valid && c.clock->cycle & 1)) return;
     uint32_t *word = c.rows + c.position * c.words;
     for (Port *port = c.ports; port < c.ports + c.port_count; port++)
-        for (int64_t n = 0; n < port->words; n++) port->write[n] = *word++;
+        for (int64_t n = 0; n < port->words; n++) port->write[n] = c.waiting ? *word++ : 0;
 }
 
 static void sample(Channel &c) {

@@ -6,6 +6,7 @@ import pytest
 from PIL import Image
 
 from latticeseg.images import read_labels
+from latticeseg.storage import load_model
 
 X = np.indices((40, 60))[1]
 TRUTH = np.array([4, 9], np.uint8)[X // 30]
@@ -49,6 +50,13 @@ def test_one_image_and_its_label_map(cli):
     assert "2 classes from 1 image" in ran.out and "--lanes has no effect" in ran.err
     cli("segment", "photos/b.png", "--model", "m.json", "-o", "l.png")
     assert (read_labels("l.png") == TRUTH - 4).all()
+
+
+def test_the_classes_are_those_that_the_pixel_format_leaves(cli):
+    Image.fromarray(np.where(TRUTH == 4, 7, 248).astype(np.uint8)).convert("RGB").save("flat.png")
+    ran = cli("train", "flat.png", "--marks", "strokes/a.png", "--pixel-format", "rgb565", "-o", "m.json")
+    assert (ran.status, ran.err) == (0, "")
+    np.testing.assert_allclose(load_model("m.json").means, [[0, 4, 0], [255, 251, 255]], atol=0.01)
 
 
 def test_segment_takes_strokes_or_logits(cli):

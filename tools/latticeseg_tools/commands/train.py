@@ -4,7 +4,8 @@
   latticeseg train photos/ --truth masks/ --names belt,good,mouldy -o model.json
 
 In a folder, an image's strokes or label map have its name, or end like a_mask.png or a_marks.png. Of the
-shared options, --shading, --pricing, --table-bits, --pixel-bits, --channels and --seed count.
+shared options, --shading, --pricing, --table-bits, --pixel-bits, --pixel-format, --channels
+and --seed count.
 """
 
 import argparse
@@ -23,7 +24,7 @@ from latticeseg_tools.batch.sources import find_sources
 from latticeseg_tools.output.outcome import Outcome
 from latticeseg_tools.output.wording import count
 
-_OWN_OPTIONS = ("shading", "pricing", "table_bits", "pixel_bits", "channels", "seed")
+_OWN_OPTIONS = ("shading", "pricing", "table_bits", "pixel_bits", "pixel_format", "channels", "seed")
 HELP_GROUPS = ()
 NEEDS = [Need(OPTIONS, "on training", lambda run: False, but=(*_OWN_OPTIONS, "classes"))]
 

@@ -10,7 +10,6 @@ from latticeseg.params import Spec
 from latticeseg_tools.compare import plots, signals
 from latticeseg_tools.compare.causes import CAUSES
 from latticeseg_tools.compare.goal import Goal
-from latticeseg_tools.compare.summary import described
 from latticeseg_tools.compare.view import View
 from latticeseg_tools.output import wording
 
@@ -55,7 +54,7 @@ def render(report: dict[str, Any], spec: Spec, goal: Goal, views: dict[int, View
         views=views,
         goal=goal,
         own_models=own_models,
-        design=described(spec),
+        design=wording.design(spec),
         colours=[f"#{bytes(colour).hex()}" for colour in PALETTE],
         names={
             each.label: f"{each.label} {each.name}" if each.name else f"class {each.label}"

@@ -11,7 +11,7 @@ from latticeseg_tools.output.wording import count, design, percent
 
 def summary(report: dict[str, Any], spec: Spec, goal: Goal) -> Iterator[str]:
     totals, objects = report["totals"], report["totals"].objects.overall
-    yield described(spec)
+    yield design(spec)
     yield from report["notes"]
     yield (
         f"fixed agrees with float on {goal.agreement(report['agreement'])}"
@@ -36,14 +36,6 @@ def summary(report: dict[str, Any], spec: Spec, goal: Goal) -> Iterator[str]:
         yield f"this design {'meets' if report['met'] else 'misses'} the goal of {goal}"
     if report["sweep"]:
         yield from _sweep(report["sweep"], goal)
-
-
-def described(spec: Spec) -> str:
-    """A colour table takes the place of the means."""
-    text = design(spec)
-    if spec.pricing != "colours":
-        return text
-    return f"{text.partition(', means')[0]}, a {spec.table_bits}-bit colour table"
 
 
 def figures(point: WidthChoice, goal: Goal) -> str:

@@ -11,7 +11,7 @@ def percent(share: float | None) -> str:
     """Never rounds to 0% or 100% what is not."""
     if share is None:
         return "–"
-    if share in (0, 1):
+    if not 0 < share < 1:
         return f"{share:.0%}"
     return f"{share:.{max(2, -2 - math.floor(math.log10(min(share, 1 - share))))}%}"
 
@@ -28,9 +28,11 @@ def parting(iteration: int | None) -> str:
 
 def design(spec: Spec) -> str:
     run = "until it settles" if spec.converge else count(spec.stages, "stage")
+    means = f"means with {count(spec.mean_fraction_bits, 'fraction bit')}"
+    prices = f"a {spec.table_bits}-bit colour table" if spec.pricing == "colours" else means
     return (
         f"{spec.method}, {spec.classes} classes, {run}, {spec.activation_bits}-bit activations,"
-        f" {spec.cost_bits}-bit costs, means with {count(spec.mean_fraction_bits, 'fraction bit')}"
+        f" {spec.cost_bits}-bit costs, {prices}"
     )
 
 
