@@ -25,7 +25,7 @@ from latticeseg_hdl.lib.arithmetic import chosen, largest, largest_delay, satura
 from latticeseg_hdl.lib.beats import BeatStream, in_frame, pass_tags
 from latticeseg_hdl.lib.pipeline import Pipeline, Steady, Timed, tree_depth
 
-_COST_LAG, _COMPACT_COST_LAG = 6, 2
+_COST_LAG, _COMPACT_COST_LAG = 7, 2
 """Clocks from a pixel's start label to its costs. The first stage wants them after seven at the soonest."""
 
 
@@ -47,12 +47,13 @@ def cheapest(pipeline: Pipeline, totals: Sequence[Timed]) -> Timed:
     return largest(pipeline, [pipeline.wire("inverse", lambda total: ~total, total) for total in totals])
 
 
+def _exceeds(wide: Value, narrow: Value) -> Value:
+    return wide[len(narrow) :].any() | (narrow < wide[: len(narrow)])
+
+
 def evidence_limit(pipeline: Pipeline, totals: Sequence[Timed], bounds: Sequence[Timed]) -> Timed:
     """The most that a pixel may hold against a class. It is far from one whose total passes its bound."""
-    far = [
-        pipeline.step("far", lambda total, bound: total > bound, total, bound)
-        for total, bound in zip(totals, bounds, strict=True)
-    ]
+    far = [pipeline.step("far", _exceeds, total, bound) for total, bound in zip(totals, bounds, strict=True)]
     return pipeline.wire(
         "limit", lambda *far: Mux(Cat(far).all(), FAR_NATS << NAT_FRACTION, NEAR_NATS << NAT_FRACTION), *far
     )
@@ -69,12 +70,14 @@ def cost(
     else:
         excess = pipeline.step(
             "excess",
-            lambda value, limit: Mux(value[bits:].any() | (value[:bits] > limit), limit, value[:bits]),
+            lambda value, limit: Mux(_exceeds(value, limit), limit, value[:bits]),
             above,
             limit,
         )
+    # With no logic of its own, this register can lie beside the multiplier.
+    factor = pipeline.pause("factor", Value.cast, excess)
     halves = pipeline.step(
-        "halves", lambda excess, gain: (excess * gain)[formats.gain_shift - 1 :], excess, gain
+        "halves", lambda excess, gain: (excess * gain)[formats.gain_shift - 1 :], factor, gain
     )
     # Saturating first keeps the adder that rounds short.
     limited = pipeline.pause("limited", lambda value: saturate(value, formats.cost_bits + 1), halves)

@@ -3,7 +3,7 @@
 import operator
 from typing import Any
 
-from amaranth import Module
+from amaranth import Cat, Module
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -24,26 +24,41 @@ class Entries(wiring.Signature):
 class EntryQueue(wiring.Component):
     """A beat's entries are on `due` when the neurons need them, after `wanted`. `o` feeds the next queue.
 
-    The entries are ballots if the geometry has voters, and else costs, which `i` and `o` may carry `packed`.
+    The entries are ballots if the geometry has voters, and else costs, which it may keep and hand on
+    `packed`. If it `packs` them, `i` has them plain.
     """
 
-    def __init__(self, formats: Formats, geometry: Geometry, capacity: int, *, packed: bool) -> None:
+    def __init__(
+        self, formats: Formats, geometry: Geometry, capacity: int, *, packed: bool, packs: bool
+    ) -> None:
         shape = layouts.entry(formats, geometry)
         self.due_time = neuron.BALLOT_TIME if geometry.voters else neuron.cost_time(formats)
         self.formats, self.compact, self.capacity, self.packed = formats, geometry.compact, capacity, packed
+        self.packs = packs
         kept = Entries(packing.packed_costs(formats) if packed else shape, geometry.lanes)
         due = data.ArrayLayout(shape, geometry.lanes)
-        super().__init__({"i": In(kept), "o": Out(kept), "wanted": In(1), "due": Out(due)})
+        super().__init__(
+            {
+                "i": In(Entries(shape, geometry.lanes) if packs else kept),
+                "o": Out(kept),
+                "wanted": In(1),
+                "due": Out(due),
+            }
+        )
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         formats, pipeline = self.formats, Pipeline(m, compact=self.compact)
         wanted = Timed(self.wanted, name="wanted", reset=True)
         out_time = self.due_time - (self.packed and not self.compact)
-        m.submodules.line = line = LineBuffer(self.i.data.shape().size, self.capacity)
+        m.submodules.line = line = LineBuffer(self.o.data.shape().size, self.capacity)
+        words = [Timed(entry, name="costs") for entry in self.i.data]
+        if self.packs:
+            words = [packing.pack_costs(pipeline, word, formats) for word in words]
+        time = words[0].time
         m.d.comb += [
-            line.push.eq(self.i.valid),
-            line.i.eq(self.i.data),
+            line.push.eq(pipeline.at(Timed(self.i.valid, name="priced", reset=True), time)),
+            line.i.eq(Cat(pipeline.at(word, time) for word in words)),
             line.pop.eq(pipeline.at(wanted, out_time - LineBuffer.delay)),
             self.o.valid.eq(pipeline.at(wanted, out_time)),
             self.o.data.eq(line.o),
@@ -58,24 +73,12 @@ class EntryQueue(wiring.Component):
         return m
 
 
-def add_queues(
-    m: Module, formats: Formats, geometry: Geometry, source: Any, stages: int, capacity: int
-) -> list[EntryQueue]:
-    """A queue for each stage, the first fed by `source` and each of the others by the one before."""
-    pipeline, queues = Pipeline(m, compact=geometry.compact), []
-    for index in range(stages):
+def entry_queues(formats: Formats, geometry: Geometry, stages: int, capacity: int) -> list[EntryQueue]:
+    """A queue for each stage. The first takes plain entries, and the others those of the one before."""
+    queues: list[EntryQueue] = []
+    for _ in range(stages):
         # The first stage's costs may come too late for the registers that packing needs at a fast clock.
-        packed = packing.packs_costs(formats) and (index > 0 or geometry.compact)
-        queue = EntryQueue(formats, geometry, capacity, packed=packed)
-        m.submodules[f"queue_{index + 1}"] = queue
-        if source.data.shape() == queue.i.data.shape():
-            wiring.connect(m, source, queue.i)
-        else:
-            for plain, kept in zip(source.data, queue.i.data, strict=True):
-                found = packing.pack_costs(pipeline, Timed(plain, name="costs"), formats)
-                m.d.comb += kept.eq(pipeline.at(found, found.time))
-            priced = Timed(source.valid, name="priced", reset=True)
-            m.d.comb += queue.i.valid.eq(pipeline.at(priced, found.time))
-        queues.append(queue)
-        source = queue.o
+        packed = packing.packs_costs(formats) and bool(queues or geometry.compact)
+        packs = packed and not (queues and queues[-1].packed)
+        queues.append(EntryQueue(formats, geometry, capacity, packed=packed, packs=packs))
     return queues

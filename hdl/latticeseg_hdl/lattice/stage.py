@@ -10,10 +10,11 @@ from latticeseg.fixed.formats import Formats
 from latticeseg_hdl.lattice import layouts, neuron
 from latticeseg_hdl.lattice.geometry import Geometry
 from latticeseg_hdl.lattice.packing import activation_code
-from latticeseg_hdl.lattice.queues import Entries, add_queues
+from latticeseg_hdl.lattice.queues import Entries, entry_queues
 from latticeseg_hdl.lib.arithmetic import largest_delay
 from latticeseg_hdl.lib.beats import BeatStream, in_frame, pass_tags
 from latticeseg_hdl.lib.pipeline import Pipeline, Timed
+from latticeseg_hdl.lib.reset import late_reset
 from latticeseg_hdl.lib.window import Window
 
 COST_LEAD = 8
@@ -79,7 +80,7 @@ class NeuronArray(wiring.Component):
     """`stages` iterations. `outcome` is the last one's, and `labels` follows it by `label_delay`.
 
     The states on `i` must be one-hot, or have come from such under the same `delta`. If the geometry has
-    voters, the array takes `ballots` as it would costs.
+    voters, the array takes `ballots` as it would costs. A stage's `o` counts only while the array is `awake`.
     """
 
     def __init__(self, formats: Formats, geometry: Geometry, stages: int) -> None:
@@ -94,16 +95,17 @@ class NeuronArray(wiring.Component):
                 **ballots,
                 "delta": In(formats.activation_bits),
                 "outcome": Out(BeatStream(lanes, layouts.outcome(formats))),
+                "awake": Out(1),
                 "labels": Out(BeatStream(lanes, formats.label_bits)),
             }
         )
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        pipeline = Pipeline(m)
+        pipeline, late = Pipeline(m), late_reset(m, self.awake)
         source, states, delta = self.i, self.i.data, self.delta
         for index, stage in enumerate(self.stages):
-            m.submodules[f"stage_{index + 1}"] = stage
+            m.submodules[f"stage_{index + 1}"] = late(stage)
             # Handed from stage to stage, so that no net crosses the chip. It outruns the first beat.
             delta = pipeline.register("delta", delta)
             pass_tags(m, source, stage.i, 0)
@@ -114,12 +116,19 @@ class NeuronArray(wiring.Component):
         if formats.data_term or geometry.voters:
             capacity = geometry.line_beats + stage_delay(formats, geometry.voters) + COST_LEAD
             entries = wiring.flipped(self.ballots if geometry.voters else self.costs)
-            queues = add_queues(m, formats, geometry, entries, len(self.stages), capacity)
-            for stage, queue in zip(self.stages, queues, strict=True):
+            queues = entry_queues(formats, geometry, len(self.stages), capacity)
+            for index, (stage, queue) in enumerate(zip(self.stages, queues, strict=True)):
+                m.submodules[f"queue_{index + 1}"] = late(queue)
+                wiring.connect(m, entries, queue.i)
                 m.d.comb += [queue.wanted.eq(stage.wanted), stage.entries.eq(queue.due)]
+                entries = queue.o
 
-        wiring.connect(m, source, wiring.flipped(self.outcome))
-        pass_tags(m, source, self.labels, label_delay(self.formats))
+        m.d.comb += [
+            self.outcome.valid.eq(source.valid & self.awake),
+            self.outcome.tag.eq(source.tag),
+            self.outcome.data.eq(source.data),
+        ]
+        pass_tags(m, self.outcome, self.labels, label_delay(self.formats))
         for outcome, label in zip(source.data, self.labels.data, strict=True):
             found = neuron.label(pipeline, neuron.each_class(outcome.state.activations), Timed(outcome.wins))
             m.d.comb += label.eq(pipeline.at(found, label_delay(self.formats)))

@@ -65,7 +65,10 @@ class Top(wiring.Component):
             points += [(stage.o, [lane.state for lane in stage.o.data]) for stage in array.stages]
             for n, (beats, states) in enumerate(points):
                 activations = Cat(state.activations for state in states)
-                buses[f"tap_{n}"] = {"valid": (Out, in_frame(beats)), "data": (Out, activations)}
+                buses[f"tap_{n}"] = {
+                    "valid": (Out, in_frame(beats) & array.awake),
+                    "data": (Out, activations),
+                }
 
         self.ports = {f"{bus}_{name}": port for bus, ports in buses.items() for name, port in ports.items()}
         if design.params.control:

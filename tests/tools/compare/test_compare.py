@@ -270,7 +270,8 @@ def test_one_pixel(cli):
 
 
 @pytest.mark.parametrize(
-    ("share", "text"), [(1, "100%"), (0.9951, "99.51%"), (1 - 2e-6, "99.9998%"), (3e-5, "0.003%"), (2.5, "250%")]
+    ("share", "text"),
+    [(1, "100%"), (0.9951, "99.51%"), (1 - 2e-6, "99.9998%"), (3e-5, "0.003%"), (2.5, "250%")],
 )
 def test_a_difference_is_never_rounded_away(share, text):
     assert wording.percent(share) == text
