@@ -47,6 +47,8 @@ class Settings:
     frozen: int = 0
     """A bit for each class that does not adapt."""
     ports: PortSettings = dataclasses.field(default_factory=PortSettings)
+    raw: FixedModel | None = None
+    """Any values for the model's registers, in place of those that `model` rounds to."""
 
     @classmethod
     def of(cls, design: Design) -> Self:
@@ -63,7 +65,7 @@ class Settings:
         return kind_of(self.params).registers(width, height, self.model, self.grid, self.frozen, self.ports)
 
     def prices(self) -> Prices:
-        return prices_of(self.model, Formats.of(self.params))
+        return self.raw or prices_of(self.model, Formats.of(self.params))
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -180,7 +182,7 @@ class Oracle:
         if isinstance(before, FixedModel) and isinstance(self._model, FixedModel):
             if keep_model:
                 self._model = dataclasses.replace(self._model, means=before.means)
-            live = _model_registers(self._model)
+            live = model_registers(self._model)
             self.registers = {name: live.get(name, value) for name, value in self.registers.items()}
 
     def _process(self, pixels: np.ndarray) -> tuple[Frame, Prices]:
@@ -210,7 +212,7 @@ class Oracle:
         if statistics is not None and params.adapt and not self.frozen:
             model = self._adapted(statistics, areas)
         if kind.reestimates:
-            results |= _model_registers(cast(FixedModel, model if params.adapt else last_model))
+            results |= model_registers(cast(FixedModel, model if params.adapt else last_model))
         if strays := results.keys() ^ self._results:
             raise KeyError(f"the register table and the expected results differ in {sorted(strays)}")
 
@@ -296,11 +298,11 @@ def _statistics_registers(statistics: Statistics) -> dict[str, int]:
     return registers
 
 
-def _model_registers(model: FixedModel) -> dict[str, int]:
-    registers = {f"live_offset_{k}": offset for k, offset in enumerate(model.offsets.tolist())}
+def model_registers(model: FixedModel, prefix: str = "live_") -> dict[str, int]:
+    registers = {f"{prefix}offset_{k}": offset for k, offset in enumerate(model.offsets.tolist())}
     for k, c in np.ndindex(model.means.shape):
         registers |= {
-            f"live_mean_{k}_{c}": int(model.means[k, c]),
-            f"live_scale_{k}_{c}": int(model.scales[k, c]),
+            f"{prefix}mean_{k}_{c}": int(model.means[k, c]),
+            f"{prefix}scale_{k}_{c}": int(model.scales[k, c]),
         }
     return registers

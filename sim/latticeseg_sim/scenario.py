@@ -7,7 +7,7 @@ import numpy as np
 from latticeseg_hdl import timing
 from latticeseg_hdl.design import Design
 from latticeseg_sim.compiled.simulator import PERIOD_PS
-from latticeseg_sim.oracle import Frame, Oracle, Settings, input_beats
+from latticeseg_sim.oracle import Frame, Oracle, Settings, input_beats, model_registers
 from latticeseg_sim.stimulus import script
 from latticeseg_sim.stimulus.script import Action, Script
 from latticeseg_sim.stimulus.vectors import Beats
@@ -95,6 +95,10 @@ class Scenario:
             self.write(name, value)
             self.oracle.withdraw()
         self.held = banks.staged()
+        for name, value in ({} if settings.raw is None else model_registers(settings.raw, "")).items():
+            self.write(name, value)
+            self.oracle.withdraw()
+            self.held[name] = value
 
     def commit(self, settings: Settings, keep_model: bool = False) -> None:
         """Load `settings` for the next frame that starts. A frame may be in flight."""
@@ -114,6 +118,10 @@ class Scenario:
         self._synchronise()
         self.actions.append(script.Idle(_SETTLE_CYCLES))
         flags = dict.fromkeys(self.oracle.errors, 1)
+        if flags:
+            self.write(
+                "errors", self.registers["errors"].pack(**flags) ^ 2**32 - 1
+            )  # This clears none of them.
         self.expect("errors", **flags)
         self.write("errors", **flags)
         self.oracle.errors.clear()

@@ -14,8 +14,10 @@ from latticeseg_hdl.design import Design
 from latticeseg_sim.oracle import Settings, input_beats
 from latticeseg_sim.scenario import Scenario
 from latticeseg_sim.stimulus import pictures, script
+from latticeseg_sim.stimulus.aliases import aliased
 
 _ALL_ONES = 2**32 - 1
+_ALIASES = 4
 _SMALL_TABLE_WORDS = 512
 """A larger colour table is loaded only now and then, as each word is a write."""
 
@@ -166,6 +168,19 @@ class Regression:
                 pictures.extreme_picture(self.params, settings.model, settings.shape, self.rng)
             )
             self.check()
+        if self.params.control and self.params.pricing == "gaussians":
+            self.aliases()
+
+    def aliases(self) -> None:
+        """A wrong high bit of a class's total shows only where the low bits would make that class cheap."""
+        formats = self.design.formats
+        for bit in self.rng.choice(range(formats.excess_bits, formats.term_bits + 1), _ALIASES).tolist():
+            settings = self.settings()
+            raw, pixels = aliased(formats, 2**bit, settings.shape, self.rng)
+            self.scenario.commit(dataclasses.replace(settings, raw=raw))
+            self.scenario.send_frame(pixels)
+        self.scenario.commit(self.settings())
+        self.check()
 
     def drifts(self, frames: int) -> None:
         """Frames wide enough for runs, so that the classes move."""
@@ -349,10 +364,12 @@ class Regression:
         """A core that is not enabled takes no frame, and then takes the one that waited."""
         scenario = self.scenario
         scenario.write("control", enable=0)
-        scenario.expect("control", 0)
         scenario.send_frame(self.picture())
-        scenario.actions.append(script.Idle(40))
-        scenario.expect("status", 0)
+        for freeze in (1, 0):
+            scenario.write("control", enable=0, freeze=freeze)
+            scenario.expect("control", freeze=freeze)
+            scenario.actions.append(script.Idle(40))
+            scenario.expect("status", 0)
         scenario.expect("frame_count", len(scenario.oracle.frames) - 1)
         scenario.write("control", enable=1)
         self.check()

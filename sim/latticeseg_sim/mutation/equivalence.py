@@ -2,6 +2,7 @@
 
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 from latticeseg._support.programs import ToolFailed, run_yosys
@@ -22,10 +23,9 @@ _TO_GATES = """
 _GATE = "module gate(input a, b, output y); assign y = a & b; endmodule"
 _RUN_ABC = "read_verilog gate.v; techmap; abc -script ./prove.abc"
 _PROOF = "write_blif gate.blif\n{search}; write_status status.txt\nread_blif gate.blif; strash; map\n"
-_SAME_STATE = "read_blif next_state.blif; strash; scleanup; pdr -T {seconds}"
+_SAME_STATE = "read_blif next_state.blif; strash; scleanup; pdr -t -T {seconds}"
 _SAME_OUTPUTS = "read_aiger miter.aig; &get; &scl; &lcorr; &scl; &put; dprove -m"
 """Without -m, retiming can overflow WebAssembly's stack."""
-_WIDENINGS = 8
 
 
 def compare(verilog: str, library: Library, number: int, seconds: int) -> str:
@@ -42,19 +42,22 @@ def compare(verilog: str, library: Library, number: int, seconds: int) -> str:
         # A fault that stays within a few registers is much the easier to prove harmless.
         run_yosys(_TO_GATES.format(top="switched", target="-ascii -symbols switched.aag"), folder)
         circuit, doubled = (folder / "switched.aag").read_text(), set[int]()
-        for _ in range(_WIDENINGS):
-            blif, latches = next_state_miter(circuit, "faulty", doubled)
-            (folder / "next_state.blif").write_text(blif)
-            outcome = _search(_SAME_STATE.format(seconds=seconds // 10 + 1), folder, seconds)
-            if outcome == "equivalent":
-                return outcome
+        end = time.monotonic() + seconds / 2
+        while time.monotonic() < end:
+            # With the control state left free, a fact about the data needs no counting of clocks.
+            for reset in ("aresetn", ""):
+                blif, latches = next_state_miter(circuit, "faulty", doubled, reset)
+                (folder / "next_state.blif").write_text(blif)
+                outcome = _search(_SAME_STATE.format(seconds=seconds // 10 + 1), folder, seconds)
+                if outcome == "equivalent":
+                    return outcome
             # Next, let that latch differ which ABC saw differ, or else all that might.
             seen = int((folder / "status.txt").read_text().split()[3]) if outcome == "different" else None
             if seen == 0 or not latches:
                 break
             doubled.update(latches if seen is None else [latches[seen - 1]])
         run_yosys(_TO_GATES.format(top="miter", target="miter.aig"), folder)
-        return _search(_SAME_OUTPUTS, folder, seconds)
+        return _search(_SAME_OUTPUTS, folder, seconds // 2)
 
 
 def _search(commands: str, folder: Path, seconds: int) -> str:

@@ -10,6 +10,7 @@ from latticeseg.fixed.formats import PASS_BITS
 from latticeseg.lattice.model import ClassModel
 from latticeseg_hdl import timing
 from latticeseg_hdl.design import Design
+from latticeseg_sim.checking.parts import part_scenario, parts_of
 from latticeseg_sim.checking.regression import regression
 from latticeseg_sim.oracle import Settings
 from latticeseg_sim.scenario import Scenario
@@ -26,6 +27,7 @@ def trials(design: Design, seed: int, side: int) -> list[Callable[[], Trial]]:
     params = design.params
     scenarios = [functools.partial(_at_full_speed, design, seed, wait) for wait in (40, 41)]
     scenarios += [functools.partial(regression, design, seed + n + 1, side) for n in range(_REGRESSIONS)]
+    scenarios += [functools.partial(_part, design, name, seed) for name in parts_of(design)]
     if design.kind.takes_labels:
         scenarios += [functools.partial(_lopsided, design, seed + n) for n in range(_LOPSIDED_RUNS)]
     makers: list[Callable[[], Trial]] = [functools.partial(_finished, make) for make in scenarios]
@@ -38,6 +40,12 @@ def trials(design: Design, seed: int, side: int) -> list[Callable[[], Trial]]:
 def _finished(make: Callable[[], Scenario]) -> Trial:
     scenario = make()
     return scenario, scenario.finish()
+
+
+def _part(design: Design, name: str, seed: int) -> Scenario:
+    scenario = part_scenario(design, name, seed)
+    scenario.pauses = scenario.pauses or {"output": np.ones(1, bool)}  # So that its clocks are not counted.
+    return scenario
 
 
 def _at_full_speed(design: Design, seed: int, wait: int) -> Scenario:
