@@ -153,5 +153,5 @@ def median_model(
     means, plateaus, sigmas = found.astype(float)
     # The skirts of small blurred objects drag the median off their plateau, toward the other classes.
     middle = means.sum(axis=0) / model.classes
-    outer = np.where(abs(plateaus - middle) > abs(means - middle), plateaus, means)
-    return ClassModel(outer, np.maximum(sigmas**2, floor)), counts
+    np.copyto(means, plateaus, where=abs(plateaus - middle) > abs(means - middle))
+    return ClassModel(means, np.maximum(sigmas**2, floor)), counts

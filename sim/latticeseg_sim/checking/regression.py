@@ -197,7 +197,7 @@ class Regression:
         """Settings act together, from the next frame, and only once committed and in range."""
         scenario = self.scenario
         scenario.commit(self.settings())
-        for step in ("stage", "withdraw", "refuse", "commit", "keep"):
+        for step in ("stage", "withdraw", "touch", "refuse", "commit", "keep"):
             beats = input_beats(self.picture(), self.params)
             cut = int(self.rng.integers(1, len(beats) + 1))
             scenario.send(beats[:cut])
@@ -206,6 +206,8 @@ class Regression:
                 scenario.commit(wanted, keep_model=step == "keep")
             if step in ("stage", "withdraw"):
                 scenario.stage(self.settings())
+            if step in ("touch", "commit"):
+                self.rewrite_width(1 << int(self.rng.integers(4)) if step == "touch" else 0)
             scenario.send(beats[cut:])
         self.frames(1)
         if self.design.banks.rams:
@@ -214,6 +216,14 @@ class Regression:
             for frozen in (True, False):
                 scenario.freeze(frozen)
                 self.drifts(3)
+
+    def rewrite_width(self, strobes: int) -> None:
+        """One byte withdraws a commit, even if it changes nothing. A write of no bytes does not."""
+        scenario, width = self.scenario, self.scenario.held["width"]
+        assert isinstance(width, int)
+        scenario.actions.append(script.Write(scenario.registers["width"].address, width, strobes))
+        if strobes:
+            scenario.oracle.withdraw()
 
     def resize(self) -> None:
         """A commit leaves a RAM that was not written as it is, and a word past its end is dropped."""

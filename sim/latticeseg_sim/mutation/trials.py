@@ -20,6 +20,7 @@ from latticeseg_sim.stimulus.script import Idle, Script
 Trial = tuple[Scenario, Script]
 
 _REGRESSIONS, _LOPSIDED_RUNS, _LOPSIDED_FRAMES = 39, 10, 40
+_LEAST_PATIENCE = 10_000
 
 
 def trials(design: Design, seed: int, side: int) -> list[Callable[[], Trial]]:
@@ -32,8 +33,11 @@ def trials(design: Design, seed: int, side: int) -> list[Callable[[], Trial]]:
         scenarios += [functools.partial(_lopsided, design, seed + n) for n in range(_LOPSIDED_RUNS)]
     makers: list[Callable[[], Trial]] = [functools.partial(_finished, make) for make in scenarios]
     if params.converge and not params.data_term:
-        # A fault that toggles with the clock shows at only one of two starts.
-        makers += [functools.partial(_never_settling, design, wait) for wait in (40, 41)]
+        stops = [("max_passes", 0x555, 40), ("max_passes", 0xAAA, 40)]
+        stops += [("patience", 0x5555 >> shift, 40) for shift in range(12, 0, -1)]
+        # To the counters' top bit. A fault that toggles with the clock shows at only one of two starts.
+        stops += [("max_passes", 2 ** (PASS_BITS - 1) + 2, wait) for wait in (40, 41)]
+        makers += [functools.partial(_never_settling, design, *stop) for stop in stops]
     return makers
 
 
@@ -83,19 +87,20 @@ def _dotted(classes: int, shape: tuple[int, int], rng: np.random.Generator) -> n
     return labels
 
 
-def _never_settling(design: Design, wait: int) -> Trial:
-    """Enough passes to reach the counters' top bit.
+def _never_settling(design: Design, limit: str, count: int, wait: int) -> Trial:
+    """A frame that ends only by the register `limit`, which holds `count`.
 
-    With no data term, two unlike pixels swap labels for ever, so any even count ends as two passes do.
+    With no data term, two unlike pixels swap labels for ever. Two more passes change only the count.
     """
-    scenario, passes = Scenario(design, {"output": np.ones(1, bool)}), 2 ** (PASS_BITS - 1) + 2
-    params = design.params.replace(delta=1, max_iterations=2)
+    scenario, few = Scenario(design, {"output": np.ones(1, bool)}), 2 + count % 2
+    rule = {"patience": few, "max_iterations": 99} if limit == "patience" else {"max_iterations": few}
+    params = design.params.replace(delta=1, **rule)
     scenario.commit(Settings(params, (1, 2), ClassModel.grey_ramp(params.classes, 1, 8)))
-    scenario.write("max_passes", passes)
-    scenario.write("patience", 2**PASS_BITS - 1)
+    for name in ("max_passes", "patience"):
+        scenario.write(name, count if name == limit else 2**PASS_BITS - 1)
     scenario.write("commit", apply=1)
     scenario.actions.append(Idle(wait))
     scenario.send_frame(np.array([[0, 255]], np.uint8))
-    scenario.oracle.registers["passes"] = passes
-    patience = 2 * timing.frame_period(params, 2, 1, passes)
-    return scenario, dataclasses.replace(scenario.finish(), patience=patience)
+    scenario.oracle.registers["passes"] += count - few
+    patience = 2 * timing.frame_period(params, 2, 1, scenario.oracle.registers["passes"])
+    return scenario, dataclasses.replace(scenario.finish(), patience=max(patience, _LEAST_PATIENCE))

@@ -13,7 +13,7 @@ _SLACK = 12
 def aliased(
     formats: Formats, excess: int, shape: tuple[int, int], rng: np.random.Generator
 ) -> tuple[FixedModel, np.ndarray]:
-    """A model, and a picture of two of its classes at the two ends of the range.
+    """A model, and a picture of two of its classes at the two ends of the range, and perhaps of any levels.
 
     At one's pixels the other costs about `excess` more, or the most that it can.
     """
@@ -32,4 +32,8 @@ def aliased(
     best = np.abs(misfits - excess).argmin()
     model.scales[far], model.offsets[near] = scales[best], widest // 2
     model.offsets[far] = np.clip(widest // 2 + excess - misfits[best] + rng.integers(_SLACK), 0, widest)
-    return model, levels[rng.integers(2, size=shape)].astype(np.min_scalar_type(top))
+    strays = rng.integers(top + 1, size=(*shape, formats.channels))
+    pixels = np.where(
+        rng.random((*shape, 1)) < rng.choice([0, 0.5]), strays, levels[rng.integers(2, size=shape)]
+    )
+    return model, pixels.astype(np.min_scalar_type(top))
