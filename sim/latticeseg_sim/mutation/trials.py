@@ -21,6 +21,7 @@ Trial = tuple[Scenario, Script]
 
 _REGRESSIONS, _LOPSIDED_RUNS, _LOPSIDED_FRAMES = 39, 10, 40
 _LEAST_PATIENCE = 10_000
+_LIMITS = ("max_passes", "patience")
 
 
 def trials(design: Design, seed: int, side: int) -> list[Callable[[], Trial]]:
@@ -33,8 +34,7 @@ def trials(design: Design, seed: int, side: int) -> list[Callable[[], Trial]]:
         scenarios += [functools.partial(_lopsided, design, seed + n) for n in range(_LOPSIDED_RUNS)]
     makers: list[Callable[[], Trial]] = [functools.partial(_finished, make) for make in scenarios]
     if params.converge and not params.data_term:
-        stops = [("max_passes", 0x555, 40), ("max_passes", 0xAAA, 40)]
-        stops += [("patience", 0x5555 >> shift, 40) for shift in range(12, 0, -1)]
+        stops = [(limit, 0x5555 >> shift, 40) for shift in range(12, 0, -1) for limit in _LIMITS]
         # To the counters' top bit. A fault that toggles with the clock shows at only one of two starts.
         stops += [("max_passes", 2 ** (PASS_BITS - 1) + 2, wait) for wait in (40, 41)]
         makers += [functools.partial(_never_settling, design, *stop) for stop in stops]
@@ -96,7 +96,7 @@ def _never_settling(design: Design, limit: str, count: int, wait: int) -> Trial:
     rule = {"patience": few, "max_iterations": 99} if limit == "patience" else {"max_iterations": few}
     params = design.params.replace(delta=1, **rule)
     scenario.commit(Settings(params, (1, 2), ClassModel.grey_ramp(params.classes, 1, 8)))
-    for name in ("max_passes", "patience"):
+    for name in _LIMITS:
         scenario.write(name, count if name == limit else 2**PASS_BITS - 1)
     scenario.write("commit", apply=1)
     scenario.actions.append(Idle(wait))
