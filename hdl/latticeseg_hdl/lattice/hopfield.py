@@ -19,7 +19,7 @@ from latticeseg.fixed.hopfield import (
 from latticeseg_hdl.lattice.geometry import Geometry
 from latticeseg_hdl.lib.arithmetic import chosen, encode, largest, largest_delay, lookup, select
 from latticeseg_hdl.lib.beats import BeatStream, ends_frame, in_frame, pass_tags
-from latticeseg_hdl.lib.pipeline import Pipeline, Timed
+from latticeseg_hdl.lib.pipeline import Pipeline, Timed, named
 from latticeseg_hdl.lib.structs import fill, struct
 from latticeseg_hdl.lib.window import Window
 
@@ -164,13 +164,15 @@ class Phase(wiring.Component):
     def _position(self, m: Module, window: Window) -> tuple[Value, Value]:
         """Whether the window's beat has pixels of this phase, and whether it ends a band."""
         lanes = self.geometry.lanes
-        row = Signal(range(NARROW_BAND_ROWS))
+        next_row = Signal(range(NARROW_BAND_ROWS), reset_less=True)
+        # Counted from the frame's own top, so that it rests on no earlier frame.
+        row = named(m, "row", Mux(window.tag.top, 0, next_row))
         beat = Signal(range(NARROW_WIDTH // lanes))
         wide = Signal()
         with m.If(in_frame(window)):
             m.d.sync += [beat.eq(beat + 1), wide.eq(wide | beat.all())]
             with m.If(window.tag.last):
-                m.d.sync += [beat.eq(0), wide.eq(0), row.eq(Mux(window.tag.bottom, 0, row + 1))]
+                m.d.sync += [beat.eq(0), wide.eq(0), next_row.eq(row + 1)]
         turn = row[0] == self.parity[0]
         if lanes == 1:
             turn &= beat[0] == self.parity[1]
