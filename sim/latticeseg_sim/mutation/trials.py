@@ -19,7 +19,7 @@ from latticeseg_sim.stimulus.script import Idle, Script
 
 Trial = tuple[Scenario, Script]
 
-_REGRESSIONS, _LOPSIDED_RUNS, _LOPSIDED_FRAMES = 39, 10, 40
+_REGRESSIONS, _LONG_RUNS, _LONG_FRAMES = 39, 10, 40
 _LEAST_PATIENCE = 10_000
 _LIMITS = ("max_passes", "patience")
 
@@ -31,7 +31,9 @@ def trials(design: Design, seed: int, side: int) -> list[Callable[[], Trial]]:
     scenarios += [functools.partial(regression, design, seed + n + 1, side) for n in range(_REGRESSIONS)]
     scenarios += [functools.partial(_part, design, name, seed) for name in parts_of(design)]
     if design.kind.takes_labels:
-        scenarios += [functools.partial(_lopsided, design, seed + n) for n in range(_LOPSIDED_RUNS)]
+        scenarios += [functools.partial(_lopsided, design, seed + n) for n in range(_LONG_RUNS)]
+    if params.coarse > 1:
+        scenarios += [functools.partial(_noisy_cells, design, seed + n) for n in range(_LONG_RUNS)]
     makers: list[Callable[[], Trial]] = [functools.partial(_finished, make) for make in scenarios]
     if params.converge and not params.data_term:
         stops = [(limit, 0x5555 >> shift, 40) for shift in range(12, 0, -1) for limit in _LIMITS]
@@ -61,12 +63,25 @@ def _at_full_speed(design: Design, seed: int, wait: int) -> Scenario:
     return scenario
 
 
+def _noisy_cells(design: Design, seed: int) -> Scenario:
+    """The largest frames, with a random colour in each cell, so that the coarse lattice has close calls."""
+    params, rng = design.params, np.random.default_rng(seed)
+    scenario, shape = Scenario(design, {"output": np.ones(1, bool)}), (params.max_height, params.max_width)
+    for _ in range(_LONG_FRAMES):
+        smooth = params.replace(smoothness=rng.uniform(1, 5), reject=params.reject and rng.uniform(0.2, 4))
+        scenario.commit(Settings(smooth, shape, pictures.random_model(params, rng)))
+        cells = rng.integers(2**params.pixel_bits, size=(*shape, params.channels))
+        rows, columns = (np.arange(size) // params.coarse for size in shape)
+        scenario.send_frame(cells[rows][:, columns].astype(np.min_scalar_type(2**params.pixel_bits - 1)))
+    return scenario
+
+
 def _lopsided(design: Design, seed: int) -> Scenario:
     """The largest frames, of noise whose mix of labels keeps changing, so that pressures saturate."""
     params, rng = design.params, np.random.default_rng(seed)
     scenario = Scenario(design, {"output": np.ones(1, bool)})
     scenario.commit(Settings(params, (params.max_height, params.max_width), design.model))
-    for _ in range(_LOPSIDED_FRAMES):
+    for _ in range(_LONG_FRAMES):
         bands = np.array_split(np.arange(params.max_height), rng.integers(1, 12))
         mixes = rng.dirichlet(np.full(params.classes, rng.choice([0.5, 2, 20])), len(bands))
         rows = [
