@@ -64,7 +64,7 @@ BOARDS = {
             mhz=27,
             reset="button:0",
             lights=leds(4),
-            options={"max_width": 1000, "stages": 2, "cost_unit": "tables"},
+            options={"max_width": 1000, "stages": 3, "cost_unit": "tables"},
             program="openFPGALoader -b tangnano9k {0}",
             # Their bank has 1.8 V, where amaranth-boards says 3.3.
             resources=(

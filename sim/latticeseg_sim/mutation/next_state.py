@@ -23,7 +23,7 @@ def next_state_miter(aiger: str, switch: str, doubled: set[int], reset: str = ""
     places = {
         name: int(place[1:]) for place, name, *_ in map(str.split, itertools.takewhile("c".__ne__, rest))
     }
-    freed = _set_by(inputs[places[reset]][0], gates, latches) - doubled if reset else set()
+    freed = _set_by(inputs[places[reset]][0], gates, latches) - doubled if reset in places else set()
     (control,) = inputs.pop(places[switch])
     inputs += [[2 * variable] for variable in sorted(freed)]
 

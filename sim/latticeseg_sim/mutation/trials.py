@@ -68,8 +68,10 @@ def _noisy_cells(design: Design, seed: int) -> Scenario:
     params, rng = design.params, np.random.default_rng(seed)
     scenario, shape = Scenario(design, {"output": np.ones(1, bool)}), (params.max_height, params.max_width)
     for _ in range(_LONG_FRAMES):
-        smooth = params.replace(smoothness=rng.uniform(1, 5), reject=params.reject and rng.uniform(0.2, 4))
-        scenario.commit(Settings(smooth, shape, pictures.random_model(params, rng)))
+        # Each class is the cheapest for a like share of the levels, and `reject` for those between them.
+        ramp = ClassModel.grey_ramp(params.classes, params.channels, params.pixel_bits)
+        smooth = params.replace(smoothness=rng.uniform(2, 8), reject=params.reject and rng.uniform(0.05, 0.3))
+        scenario.commit(Settings(smooth, shape, ramp))
         cells = rng.integers(2**params.pixel_bits, size=(*shape, params.channels))
         rows, columns = (np.arange(size) // params.coarse for size in shape)
         scenario.send_frame(cells[rows][:, columns].astype(np.min_scalar_type(2**params.pixel_bits - 1)))
