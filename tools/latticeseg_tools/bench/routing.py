@@ -59,7 +59,7 @@ def route_row(name: str, seeds: Sequence[int], keep: Path | None = None) -> dict
         folder = (keep or Path(scratch)) / name
         folder.mkdir(parents=True, exist_ok=True)
         used = synthesize(target.top(design), target.board.platform(), chip.family, folder)
-        placer, clocks = choose_placer(chip, used), {}
+        placer, clocks = choose_placer(chip, used, row.mhz), {}
         for seed in seeds:
             (clocks[seed],) = route(chip, folder, mhz=row.mhz, seed=seed, placer=placer)
             (folder / f"{TOP}.nextpnr.log").replace(folder / f"seed-{seed}.log")

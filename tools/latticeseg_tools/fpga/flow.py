@@ -75,7 +75,7 @@ def _run_tools(target: Target, design: Design, folder: Path, placer: str | None)
         vivado.write_project(folder, platform, target.mhz if target.kind == "core" else None)
         return Build(used)
 
-    placer = placer or choose_placer(chip, used)
+    placer = placer or choose_placer(chip, used, target.mhz)
     routed = Build(used, route(chip, folder, mhz=target.mhz, seed=design.params.seed, placer=placer), placer)
     if routed.missed or target.bare:  # On a real board, pins of nextpnr's choice could do harm.
         return routed

@@ -16,6 +16,7 @@ from latticeseg_tools.fpga.synthesis import NETLIST
 
 _CROWDED_BRAMS = 0.5
 _MANY_FFS = 12_000
+_FAST_MHZ = 100
 _NO_CLOCK = "$PACKER_GND_NET_$glb_clk"
 """nextpnr-ice40 takes a multiplier with no registers for one on this clock, and times no path through it."""
 _MULTIPLY_NS = 11.3
@@ -71,10 +72,13 @@ class Clock:
         return dataclasses.replace(self, fmax_mhz=fmax, critical_path=path) if fmax < self.fmax_mhz else self
 
 
-def choose_placer(chip: Chip, used: Resources) -> str:
-    """The heap placer is slow on a large design; with most block RAM in use, so is routing its result."""
+def choose_placer(chip: Chip, used: Resources, mhz: float) -> str:
+    """The heap placer is slow on a large design; with most block RAM in use, so is routing its result.
+
+    It also leaves multipliers too far from their registers for a fast clock.
+    """
     large = used.ffs > _MANY_FFS or used.shares(chip.capacity)["brams"] > _CROWDED_BRAMS
-    return "static" if chip.family is ECP5 and large else "heap"
+    return "static" if chip.family is ECP5 and (large or mhz > _FAST_MHZ) else "heap"
 
 
 def route(chip: Chip, folder: Path, *, mhz: float, seed: int, placer: str) -> list[Clock]:
