@@ -58,8 +58,11 @@ _PRIORS = {
     "ffs": {"ffs": 1, "product_ffs": 1},
 }
 """About what one of each of `tally`'s counts takes."""
-_PULL = 0.03
-"""How hard a factor is drawn to its prior, against a design's relative error."""
+_PULL = 0.2
+"""How hard a factor is drawn to its prior, against a design's relative error.
+
+With less, one odd design bends the iCE40's factors, as leaving each design out in turn shows.
+"""
 
 
 def synthesized(design: Design, target: Target) -> Resources:
