@@ -47,8 +47,6 @@ def segment_rtl(
         raise LatticesegError(
             "the hardware takes no marks or logits; train a model for it, or choose engine fixed"
         )
-    if plan.given is not None:
-        raise LatticesegError("the hardware takes no marks or logits; train a model, or choose engine fixed")
     picture, params = plan.picture, plan.params
     if kind_type(params).takes_labels:
         raise LatticesegError("the regularizer core takes labels, not images; choose core stream or frame")
